@@ -1,0 +1,11 @@
+//! The typed messages between Beneath's processes.
+//!
+//! - [`control`]: the broker and its children.
+//! - [`work`]: the front and the worker.
+//! - [`tools`]: each tool's arguments, which are what a call carries.
+//! - [`path`]: file names, as bytes between processes and as text towards people.
+
+pub mod control;
+pub mod path;
+pub mod tools;
+pub mod work;

@@ -1,0 +1,276 @@
+//! Every tool's name, description, annotations and arguments.
+//!
+//! The doc comments here are what a model reads: they become descriptions and schemas.
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Serialize};
+
+/// A tool as clients see it, and the way from its JSON arguments to a typed call.
+#[derive(Clone, Copy)]
+pub struct Spec {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub description: &'static str,
+    pub effect: Effect,
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
+    pub parse: fn(serde_json::Value) -> Result<Tool, ParseError>,
+}
+
+pub type ParseError = serde_path_to_error::Error<serde_json::Error>;
+
+/// What a tool does to files. It decides the annotations, and whether calls may overlap.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    Writes { destructive: bool, idempotent: bool },
+}
+
+const READS: Effect = Effect::Reads;
+const CREATES: Effect = Effect::Writes { destructive: false, idempotent: true };
+const EXTENDS: Effect = Effect::Writes { destructive: false, idempotent: false };
+const REPLACES: Effect = Effect::Writes { destructive: true, idempotent: true };
+const ALTERS: Effect = Effect::Writes { destructive: true, idempotent: false };
+
+/// Defines each tool's argument struct, its variant of [`Tool`] and its row of [`SPECS`].
+macro_rules! tools {
+    ($(
+        $(#[doc = $description:literal])+
+        $tool:ident($name:literal, $title:literal, $effect:ident) {
+            $($(#[$attribute:meta])* $field:ident: $type:ty,)*
+        }
+    )+) => {
+        $(
+            $(#[doc = $description])+
+            #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+            #[serde(rename_all = "camelCase")]
+            pub struct $tool { $($(#[$attribute])* pub $field: $type,)* }
+
+            impl $tool {
+                pub const SPEC: Spec = Spec {
+                    name: $name,
+                    title: $title,
+                    description: concat!($($description),+).trim_ascii(),
+                    effect: $effect,
+                    schema: <$tool as JsonSchema>::json_schema,
+                    parse: |arguments| serde_path_to_error::deserialize(arguments).map(Tool::$tool),
+                };
+            }
+        )+
+
+        /// A call of one tool.
+        #[derive(Debug, Serialize, Deserialize)]
+        pub enum Tool { $($tool($tool),)+ }
+
+        impl Tool {
+            pub fn spec(&self) -> &'static Spec {
+                match self { $(Self::$tool(_) => &$tool::SPEC,)+ }
+            }
+        }
+
+        pub const SPECS: &[Spec] = &[$($tool::SPEC,)+ READ_FILE];
+    };
+}
+
+const READ_FILE: Spec = Spec {
+    name: "read_file",
+    title: "Read File (Deprecated)",
+    description: "Deprecated: the old name of read_text_file.",
+    ..ReadTextFile::SPEC
+};
+
+tools! {
+    /// Read a text file in any encoding. For part of a large file give head, tail, or startLine
+    /// and endLine.
+    ReadTextFile("read_text_file", "Read Text File", READS) {
+        path: String,
+        /// Only the first N lines
+        head: Option<u64>,
+        /// Only the last N lines
+        tail: Option<u64>,
+        /// First line, from 1
+        #[schemars(range(min = 1))]
+        start_line: Option<u64>,
+        /// Last line, included
+        #[schemars(range(min = 1))]
+        end_line: Option<u64>,
+        /// Cut the text at this size
+        #[schemars(range(min = 1))]
+        max_bytes: Option<u64>,
+        #[serde(default)]
+        line_numbers: bool,
+        /// Overrides detection, e.g. utf-16le
+        encoding: Option<String>,
+    }
+
+    /// Read an image, a sound or any other binary file, as base64 with its MIME type.
+    ReadMediaFile("read_media_file", "Read Media File", READS) {
+        path: String,
+    }
+
+    /// Read several text files in one call, which is cheaper than a call for each. A file that
+    /// fails does not stop the others.
+    ReadMultipleFiles("read_multiple_files", "Read Multiple Files", READS) {
+        #[schemars(length(min = 1))]
+        paths: Vec<String>,
+        #[serde(default)]
+        line_numbers: bool,
+    }
+
+    /// Create a file, or replace all of its content. To change a part use edit_file.
+    WriteFile("write_file", "Write File", REPLACES) {
+        path: String,
+        content: String,
+        /// Make missing directories
+        #[serde(default)]
+        create_parents: bool,
+        /// Refuse unless the file still has this sha256, from get_file_info
+        expected_hash: Option<String>,
+        /// A label such as windows-1252, or base64 for binary content. Default UTF-8
+        encoding: Option<String>,
+    }
+
+    /// Add text to the end of a file, in its encoding, creating it if need be. No newline is added.
+    AppendFile("append_file", "Append File", EXTENDS) {
+        path: String,
+        content: String,
+    }
+
+    /// Replace pieces of a text file and return a diff. Edits apply in order, all or none.
+    /// The encoding and line ends are kept.
+    EditFile("edit_file", "Edit File", ALTERS) {
+        path: String,
+        edits: Vec<Edit>,
+        /// Only show the diff
+        #[serde(default)]
+        dry_run: bool,
+        /// Refuse unless the file still has this sha256, from get_file_info
+        expected_hash: Option<String>,
+        /// Overrides detection
+        encoding: Option<String>,
+    }
+
+    /// Create a directory and any missing parents. One that exists is left as it is.
+    CreateDirectory("create_directory", "Create Directory", CREATES) {
+        path: String,
+    }
+
+    /// List one directory's entries, each marked `[FILE]` or `[DIR]`.
+    ListDirectory("list_directory", "List Directory", READS) {
+        path: String,
+        /// Entries to skip
+        offset: Option<u64>,
+        #[schemars(range(min = 1))]
+        limit: Option<u64>,
+    }
+
+    /// List one directory's entries with their sizes, and the totals.
+    ListDirectoryWithSizes("list_directory_with_sizes", "List Directory with Sizes", READS) {
+        path: String,
+        sort_by: Option<SortBy>,
+        /// Entries to skip
+        offset: Option<u64>,
+        #[schemars(range(min = 1))]
+        limit: Option<u64>,
+    }
+
+    /// Show everything under a directory, as JSON entries with name, type and children.
+    DirectoryTree("directory_tree", "Directory Tree", READS) {
+        path: String,
+        /// Globs to leave out; one without `*` matches at any depth
+        #[serde(default)]
+        exclude_patterns: Vec<String>,
+        /// Levels to show
+        #[schemars(range(min = 1))]
+        depth: Option<u64>,
+    }
+
+    /// Find files and directories by name, not by content. Returns full paths.
+    SearchFiles("search_files", "Search Files", READS) {
+        path: String,
+        /// Glob on the path below `path`: `*.rs` at the top, `**/*.rs` at any depth
+        pattern: String,
+        /// Globs to leave out; one without `*` matches at any depth
+        #[serde(default)]
+        exclude_patterns: Vec<String>,
+        /// Matches to skip
+        offset: Option<u64>,
+        #[schemars(range(min = 1))]
+        limit: Option<u64>,
+    }
+
+    /// Move or rename a file, directory or symlink. Never overwrites.
+    MoveFile("move_file", "Move File", ALTERS) {
+        source: String,
+        /// The new path, including the name
+        destination: String,
+    }
+
+    /// Copy a file, or with recursive a directory, without reading it into the conversation.
+    /// Never overwrites.
+    CopyFile("copy_file", "Copy File", CREATES) {
+        source: String,
+        /// The copy's path, including the name
+        destination: String,
+        #[serde(default)]
+        recursive: bool,
+    }
+
+    /// Delete a file, symlink or directory. undo_change brings it back.
+    DeleteFile("delete_file", "Delete File", REPLACES) {
+        path: String,
+        /// Needed for a directory that is not empty
+        #[serde(default)]
+        recursive: bool,
+        /// Keep nothing for undo
+        #[serde(default)]
+        permanent: bool,
+    }
+
+    /// Show the size, times, type and permissions of a file or directory.
+    GetFileInfo("get_file_info", "Get File Info", READS) {
+        path: String,
+        /// Add the sha256, for expectedHash
+        #[serde(default)]
+        hash: bool,
+    }
+
+    /// List the directories that this server may use. Relative paths start at the first.
+    ListAllowedDirectories("list_allowed_directories", "List Allowed Directories", READS) {}
+
+    /// List the changes made through this server, newest first: ID, time, tool and path.
+    ListChanges("list_changes", "List Changes", READS) {
+        /// Only changes at or under this path
+        path: Option<String>,
+        /// Default 20
+        #[schemars(range(min = 1))]
+        limit: Option<u64>,
+    }
+
+    /// Reverse a change, unless its path has changed since. Undoing an undo redoes the change.
+    UndoChange("undo_change", "Undo Change", ALTERS) {
+        /// From list_changes. Default: this connection's last change, so repeating steps back
+        id: Option<String>,
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Edit {
+    /// Must match in one place, unless replaceAll or line is given
+    pub old_text: String,
+    pub new_text: String,
+    #[serde(default)]
+    pub replace_all: bool,
+    #[serde(default)]
+    pub whole_word: bool,
+    /// The line on which the match starts
+    #[schemars(range(min = 1))]
+    pub line: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum SortBy {
+    Name,
+    Size,
+}
