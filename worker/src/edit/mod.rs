@@ -1,0 +1,165 @@
+//! Applies edit_file's edits to a file's bytes.
+//!
+//! Edits are matched against the decoded text with `\n` for every line end, as Node matches them.
+//! That text is never encoded back: only what changed in it is spliced into the file's own bytes.
+
+mod closest;
+mod draft;
+mod error;
+mod find;
+mod indent;
+mod splice;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+
+use beneath_protocol::tools::{Edit, EditFile};
+use encoding_rs::{ISO_2022_JP, UTF_8};
+use memchr::memmem;
+
+use self::draft::Draft;
+pub use self::error::{EditError, Problem};
+use self::find::{Found, Query};
+use self::indent::Reindenter;
+use crate::budget::encoded_len;
+use crate::{diff, text};
+
+const BOM: &str = "\u{feff}";
+/// The most places that one call may change, since each is remembered until the end.
+const MAX_PLACES: usize = 2_000_000;
+
+#[derive(Debug)]
+pub struct Edited {
+    pub bytes: Vec<u8>,
+    /// A fenced diff.
+    pub report: String,
+}
+
+/// The file that `args.edits` make of `old`, in at most `max_size` bytes, and a report in at most
+/// `room` bytes of escaped JSON.
+pub fn apply(
+    old: &[u8],
+    args: &EditFile,
+    shown_path: &str,
+    max_size: u64,
+    room: usize,
+    stop: &dyn Fn() -> bool,
+    notes: &mut Vec<String>,
+) -> Result<Edited, EditError> {
+    let max_size = usize::try_from(max_size).unwrap_or(usize::MAX);
+    // As UTF-8, Chinese or Japanese takes half as much again as in its older encodings.
+    let max_text = max_size.saturating_add(max_size / 2);
+    let mut original = text::decode_whole(old, args.encoding.as_deref(), max_text)?;
+    if original.encoding == ISO_2022_JP {
+        return Err(EditError::Stateful);
+    }
+    original.note(&original.text, notes);
+    if let Cow::Owned(text) = with_lf(&original.text) {
+        original.text = text.into();
+    }
+
+    let limit = if original.encoding == UTF_8 && !original.lossy { max_size } else { max_text };
+    let mut draft = Draft::new(&original.text, limit);
+    for (index, edit) in args.edits.iter().enumerate() {
+        if stop() {
+            return Err(EditError::Stopped);
+        }
+        revise(&mut draft, edit).map_err(|problem| match problem {
+            Problem::TooLarge => EditError::TooLarge(max_size),
+            problem => EditError::Failed { number: index + 1, of: args.edits.len(), problem },
+        })?;
+    }
+    if args.edits.iter().any(changes_only_form) && draft.text() == original.text {
+        notes
+            .push("Edits keep a file's line ends and BOM. To change those, use write_file.".into());
+    }
+
+    let report = report(&original.text, draft.text(), shown_path, room, notes);
+    let bytes = match original.text {
+        Cow::Borrowed(_) => draft.into_bytes(),
+        Cow::Owned(_) => splice::splice(old, &original, &draft, max_size, stop)?,
+    };
+    Ok(Edited { bytes, report })
+}
+
+fn revise(draft: &mut Draft, edit: &Edit) -> Result<(), Problem> {
+    let (old, new) = (with_lf(&edit.old_text), with_lf(&edit.new_text));
+    let mut query = Query {
+        old: &old,
+        all: edit.replace_all,
+        whole_word: edit.whole_word,
+        line: edit.line.map(|line| usize::try_from(line).unwrap_or(usize::MAX)),
+        at_start: false,
+    };
+    // Text copied from a read begins with the file's BOM, which is not the draft's to change.
+    if draft.has_bom()
+        && let Some(rest) = old.strip_prefix(BOM)
+        && !draft.body().contains(&*old)
+    {
+        if rest.is_empty() && !draft.body().is_empty() {
+            return Err(Problem::Bom);
+        }
+        (query.old, query.at_start) = (rest, true);
+    }
+    let new = new.strip_prefix(BOM).filter(|_| query.at_start).unwrap_or(&new);
+    match query.find(draft.body())? {
+        Found::Exact(places) => {
+            let growth = new.len().saturating_sub(query.old.len()).saturating_mul(places.len());
+            if growth > draft.spare() {
+                return Err(Problem::TooLarge);
+            }
+            draft.replace(&places, |_, _| Ok(new.into()))
+        }
+        Found::Loose(places) => {
+            let reindenter = Reindenter::new(draft.body(), query.old, new);
+            draft.replace(&places, |matched, limit| Ok(reindenter.fit(matched, limit)?.into()))
+        }
+    }
+}
+
+fn changes_only_form(edit: &Edit) -> bool {
+    edit.old_text != edit.new_text
+        && with_lf(edit.old_text.trim_start_matches(BOM)) == with_lf(&edit.new_text)
+}
+
+fn with_lf(text: &str) -> Cow<'_, str> {
+    let mut returns = memmem::find_iter(text.as_bytes(), b"\r\n").peekable();
+    if returns.peek().is_none() {
+        return text.into();
+    }
+    let (mut plain, mut copied) = (String::with_capacity(text.len()), 0);
+    for at in returns {
+        plain.push_str(&text[copied..at]);
+        copied = at + 1;
+    }
+    (plain + &text[copied..]).into()
+}
+
+fn report(old: &str, new: &str, path: &str, room: usize, notes: &mut Vec<String>) -> String {
+    let rule = "=".repeat(67);
+    let header = format!("Index: {path}\n{rule}\n--- {path}\toriginal\n+++ {path}\tmodified\n");
+    let fenced = |room, notes: &mut _| {
+        let hunks = diff::hunks(old, new, 4, room, notes);
+        let runs = [&header, &hunks].into_iter().flat_map(|text| text.split(|c| c != '`'));
+        let fence = "`".repeat(runs.map(|run| run.len() + 1).fold(3, usize::max));
+        format!("{fence}diff\n{header}{hunks}{fence}\n\n")
+    };
+    let (spare, noted) = (room.saturating_sub(encoded_len(&header) + 32), notes.len());
+    let report = fenced(spare, notes);
+    if encoded_len(&report) <= room {
+        return report;
+    }
+    // Each of the two fences is longer than any run of backticks, so may be as long as the diff.
+    notes.truncate(noted);
+    fenced(spare / 3, notes)
+}
+
+/// The white space of JavaScript's `trim`, which decides what Node matches loosely.
+fn is_space(character: char) -> bool {
+    character == '\u{feff}' || (character.is_whitespace() && character != '\u{85}')
+}
+
+fn trim(line: &str) -> &str {
+    line.trim_matches(is_space)
+}
