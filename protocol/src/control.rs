@@ -1,0 +1,217 @@
+//! Messages between the broker and its children.
+//!
+//! The broker sends each child one setup. A worker answers [`Ready`] and says no more. The front
+//! goes on to send [`Request`]s, which are all that anything can ask of the broker.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::path::RawPath;
+use crate::work::Command;
+
+/// The largest frame that the broker takes from a child.
+pub const MAX_REQUEST: usize = 1 << 20;
+/// How long a change can be undone.
+pub const HISTORY_AGE: Duration = Duration::from_secs(14 * 24 * 60 * 60);
+/// The file in a history that names the directory which it is about.
+pub const HISTORY_LABEL: &str = "root";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// The client's roots are now these. Answered with [`Answer::Same`] or [`Answer::Worker`].
+    Roots(Vec<RawPath>),
+    /// The client has no roots: accept none from now on. Not answered.
+    NoRoots,
+    /// Start a new worker if a root's name has come to mean another directory.
+    Refresh,
+    /// The worker has died or is stuck: start another.
+    Replace(Fault),
+    /// Log a call. Answered with [`Answer::Recorded`] under [`Auditing::Required`] only.
+    Record(CallRecord),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Answer {
+    /// The present worker stays.
+    Same,
+    /// The old worker is gone. The fd of the new one's channel follows.
+    Worker,
+    Recorded(bool),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fault {
+    Died,
+    Overdue,
+    Garbled,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CallRecord {
+    pub tool: String,
+    pub paths: Vec<String>,
+    /// How many more paths there were than a frame holds.
+    pub omitted: u64,
+    /// `None` announces a change that has yet to be made.
+    pub result: Option<CallResult>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct CallResult {
+    pub outcome: Outcome,
+    pub bytes: u64,
+    pub micros: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Ok,
+    Denied,
+    Error,
+}
+
+impl Outcome {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Denied => "denied",
+            Self::Error => "error",
+        }
+    }
+}
+
+/// A worker's report on confining itself.
+pub type Ready = Result<(), String>;
+
+/// The mechanisms that a child must put up. Failing at one of them ends it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Walls {
+    pub landlock: bool,
+    pub seccomp: bool,
+    pub jail: bool,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Limits {
+    pub file_size: u64,
+    pub reply: usize,
+    pub timeout: Duration,
+    pub history: u64,
+}
+
+/// The fd of the first worker's channel follows, behind an [`Answer::Worker`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FrontSetup {
+    pub walls: Walls,
+    pub limits: Limits,
+    pub tools: Vec<String>,
+    pub has_dirs: bool,
+    pub takes_roots: bool,
+    pub auditing: Auditing,
+    pub errand: Errand,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Auditing {
+    Off,
+    On,
+    /// A call that cannot be recorded is refused.
+    Required,
+}
+
+/// What the front is started for.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Errand {
+    Mcp,
+    /// One tool call for a shell. Without `arguments` they are read from stdin.
+    Call { tool: String, arguments: Option<String> },
+    Command(Command),
+    Probe(Probe),
+}
+
+/// One fd follows for each root, then one for each history, then the channel to the front.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct WorkerSetup {
+    pub walls: Walls,
+    pub scope: Scope,
+    pub settings: Settings,
+    pub duty: Duty,
+}
+
+/// Where a worker may go. Another scope needs another worker.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Scope {
+    pub roots: Vec<Root>,
+    /// The real path of the directory that each history is about.
+    pub histories: Vec<RawPath>,
+    /// Directories that stay read-only whatever the roots are, in every spelling.
+    pub read_only: Vec<RawPath>,
+    pub anchors: Anchors,
+    /// The history store, which tools may not touch.
+    pub store: Option<RawPath>,
+    /// Names, and what each meant when this scope was drawn up.
+    pub watched: Vec<(RawPath, Option<Inode>)>,
+}
+
+/// The real paths from which anchored rules are matched.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Anchors {
+    /// Chosen by the user.
+    pub dirs: Vec<RawPath>,
+    /// Chosen by the client, at any time on this connection.
+    pub roots: Vec<RawPath>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Root {
+    /// As the user or client spelt it.
+    pub name: RawPath,
+    /// Without links.
+    pub real: RawPath,
+    pub inode: Inode,
+    pub writable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Inode {
+    pub device: (u32, u32),
+    pub number: u64,
+}
+
+/// What every worker of a connection is told alike.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    pub limits: Limits,
+    pub rules: RuleSet,
+    pub strict: bool,
+    pub home: Option<RawPath>,
+    /// The value of `TZ`, since children get no environment.
+    pub time_zone: Option<String>,
+    pub connection: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RuleSet {
+    pub deny: Vec<String>,
+    pub protect: Vec<String>,
+    pub deny_secrets: bool,
+    pub extensions: Option<Vec<String>>,
+}
+
+/// What a worker is started for.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Duty {
+    Serve,
+    /// Empty the histories of directories that are no longer served.
+    Expire,
+    Probe(Probe),
+}
+
+/// One forbidden act for a confined child to try, on `doctor`'s scratch files.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Probe {
+    pub act: String,
+    pub scratch: RawPath,
+}

@@ -1,0 +1,108 @@
+//! Messages between the front and the worker.
+//!
+//! A result's text or file content is not in its message. It follows as the frame's raw body, so
+//! that neither side has to copy it.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::control::Outcome;
+use crate::path::RawPath;
+use crate::tools::{Effect, Tool};
+
+/// The longest request line, and so about the largest call.
+pub const MAX_LINE: usize = 64 << 20;
+/// The most paths, edits or patterns in one call.
+pub const MAX_ITEMS: usize = 10_000;
+/// The largest message that the front takes from the worker, not counting its body.
+pub const MAX_MESSAGE: usize = 1 << 20;
+/// How many reading calls the worker is given at once.
+pub const PARALLEL_CALLS: usize = 8;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToWorker {
+    Call { id: u64, call: Call, progress: bool },
+    Cancel { id: u64 },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Call {
+    Tool(Tool),
+    Resource(RawPath),
+    Command(Command),
+}
+
+/// Work on the history that only the command line asks for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Command {
+    List,
+    Diff(String),
+    Clear,
+    UndoId(String),
+    UndoLast,
+    UndoSince(Duration),
+}
+
+impl Call {
+    /// Whether the call must have the worker to itself.
+    pub fn writes(&self) -> bool {
+        match self {
+            Self::Tool(tool) => tool.spec().effect != Effect::Reads,
+            Self::Resource(_) | Self::Command(Command::List | Command::Diff(_)) => false,
+            Self::Command(_) => true,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToFront {
+    /// The call has got through this many entries.
+    Progress { id: u64, done: u64 },
+    /// A root's name means another directory now, so the call was not begun.
+    Stale { id: u64 },
+    Done { id: u64, result: Result<Success, Failure> },
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Success {
+    /// The body is the content of the file at this real path. Otherwise it is text.
+    pub file: Option<RawPath>,
+    pub notes: Vec<String>,
+    pub changes: Option<Vec<ChangeRow>>,
+    /// For the audit log: the bytes written, and whether part of the call was refused.
+    pub written: u64,
+    pub partly_denied: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ChangeRow {
+    pub id: String,
+    pub time: String,
+    pub tool: String,
+    pub path: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub cause: Cause,
+    pub message: String,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Cause {
+    Denied,
+    Missing,
+    Other,
+}
+
+impl Failure {
+    pub fn new(cause: Cause, message: impl ToString) -> Self {
+        Self { cause, message: message.to_string(), notes: Vec::new() }
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        if self.cause == Cause::Denied { Outcome::Denied } else { Outcome::Error }
+    }
+}

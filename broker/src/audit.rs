@@ -1,0 +1,202 @@
+//! The audit log: what its records hold, and where they go.
+
+use std::fmt::{self, Display};
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+
+use beneath_privsep::child::Role;
+use beneath_protocol::control::{CallRecord, CallResult, Fault, Scope};
+use beneath_protocol::path::{absolute, show, unescape};
+use beneath_protocol::work::MAX_ITEMS;
+use rustix::fs::OFlags;
+use rustix::process::Signal;
+use serde::Serialize;
+use tracing_subscriber::layer::SubscriberExt;
+
+use crate::{Error, Policy, log};
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    Journald,
+    Stderr,
+    File(PathBuf),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    Call {
+        #[serde(flatten)]
+        subject: Subject,
+        #[serde(flatten)]
+        result: CallResult,
+    },
+    /// A change that is about to be made.
+    Intent(Subject),
+    Roots { paths: Vec<String> },
+    RootsRefused { paths: Vec<String> },
+    Death { process: String, cause: String },
+    SeccompKill { process: String },
+}
+
+#[derive(Serialize)]
+pub struct Subject {
+    tool: String,
+    paths: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    omitted: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct Record<'a> {
+    v: u32,
+    time: jiff::Timestamp,
+    uid: u32,
+    connection: &'a str,
+    #[serde(flatten)]
+    event: &'a Event,
+}
+
+impl Event {
+    /// Whatever the front sent is escaped here, so that each name stays one harmless value.
+    pub(crate) fn call(call: CallRecord, first_root: Option<&Path>, policy: &Policy) -> Self {
+        let (base, home) = (first_root.unwrap_or("/".as_ref()), policy.settings.home.as_deref());
+        let full = |path: &String| show(&absolute(&unescape(path), base, home)).into_owned();
+        let subject = Subject {
+            tool: show(&call.tool).into(),
+            paths: call.paths.iter().take(MAX_ITEMS).map(full).collect(),
+            omitted: Some(call.omitted).filter(|&omitted| omitted > 0),
+        };
+        match call.result {
+            Some(result) => Self::Call { subject, result },
+            None => Self::Intent(subject),
+        }
+    }
+
+    pub(crate) fn roots(scope: &Scope) -> Self {
+        Self::Roots { paths: scope.roots.iter().map(|root| show(&*root.real).into()).collect() }
+    }
+
+    pub(crate) fn death(role: Role, status: ExitStatus, fault: Fault) -> Self {
+        let process = role.name().to_string_lossy().into();
+        let cause = match fault {
+            _ if status.signal() == Some(Signal::SYS.as_raw()) => return Self::SeccompKill { process },
+            Fault::Died => status.to_string(),
+            Fault::Overdue => "killed for overrunning a call's deadline".into(),
+            Fault::Garbled => "killed for breaking the protocol".into(),
+        };
+        Self::Death { process, cause }
+    }
+}
+
+impl Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let first = |paths: &[String]| paths.first().cloned().unwrap_or_default();
+        match self {
+            Self::Call { subject: Subject { tool, paths, .. }, result } => {
+                write!(f, "{tool} {}: {}", first(paths), result.outcome.as_str())
+            }
+            Self::Intent(Subject { tool, paths, .. }) => write!(f, "{tool} {}: begun", first(paths)),
+            Self::Roots { paths } => write!(f, "the roots are now {paths:?}"),
+            Self::RootsRefused { paths } => write!(f, "refused the roots {paths:?}"),
+            Self::Death { process, cause } => write!(f, "{process} ended: {cause}"),
+            Self::SeccompKill { process } => write!(f, "{process} was killed by seccomp"),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Audit {
+    sink: Option<Sink>,
+    connection: String,
+    strict: bool,
+    failing: bool,
+}
+
+enum Sink {
+    Lines(File),
+    Journal(tracing::Dispatch),
+}
+
+impl Audit {
+    pub fn open(target: &Target, policy: &Policy) -> Result<Self, Error> {
+        let sink = match target {
+            Target::Journald => tracing_journald::layer().map(|layer| {
+                let layer = layer.with_field_prefix(Some("BENEATH".into()));
+                let layer = layer.with_syslog_identifier("beneath".into());
+                Sink::Journal(tracing_subscriber::registry().with(layer).into())
+            }),
+            Target::Stderr => io::stderr().as_fd().try_clone_to_owned().map(|fd| Sink::Lines(fd.into())),
+            Target::File(path) => {
+                let mut options = File::options();
+                options.append(true).create(true).mode(0o600);
+                options.custom_flags(OFlags::NOCTTY.bits().cast_signed()).open(path).map(Sink::Lines)
+            }
+        };
+        let sink = sink.map_err(|cause| {
+            Error::Refused(format!("cannot open the audit log ({target:?}): {cause}; check --audit"))
+        })?;
+        let (connection, strict) = (policy.settings.connection.clone(), policy.settings.strict);
+        Ok(Self { sink: Some(sink), connection, strict, failing: false })
+    }
+
+    pub(crate) fn is_on(&self) -> bool {
+        self.sink.is_some()
+    }
+
+    /// Returns whether the record was written.
+    pub(crate) fn record(&mut self, event: Event) -> bool {
+        let (time, uid) = (jiff::Timestamp::now(), rustix::process::getuid().as_raw());
+        let record = Record { v: VERSION, time, uid, connection: &self.connection, event: &event };
+        let written = match &self.sink {
+            None => Ok(()),
+            Some(Sink::Lines(file)) => append(file, &record, self.failing),
+            // The layer hides a failure to send. Making another layer is a send that reports.
+            Some(Sink::Journal(journal)) => {
+                let reached = if self.strict { tracing_journald::layer().map(drop) } else { Ok(()) };
+                reached.and_then(|()| send(journal, &record))
+            }
+        };
+        if let (Err(cause), false) = (&written, self.failing) {
+            log(format_args!("warning: cannot write the audit log: {cause}"));
+        }
+        self.failing = written.is_err();
+        !self.failing
+    }
+}
+
+/// One `write` for each line, so that servers can share a file.
+fn append(mut file: &File, record: &Record, after_failure: bool) -> io::Result<()> {
+    // A failed write may have left half a line, which must not swallow this one.
+    let start = if after_failure { "\n" } else { "" };
+    file.write_all(format!("{start}{}\n", serde_json::to_string(record)?).as_bytes())?;
+    if matches!(record.event, Event::Intent(_)) && file.metadata()?.is_file() {
+        file.sync_data()?;
+    }
+    Ok(())
+}
+
+fn send(journal: &tracing::Dispatch, record: &Record) -> io::Result<()> {
+    let json = serde_json::to_value(record)?;
+    let text = |key: &str| json[key].as_str();
+    tracing::dispatcher::with_default(journal, || {
+        tracing::info!(
+            uid = record.uid,
+            connection = record.connection,
+            event = text("event"),
+            tool = text("tool"),
+            outcome = text("outcome"),
+            record = %json,
+            "{}",
+            record.event
+        );
+    });
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! A running child: its channel, its stderr, and its end.
+
+use std::io::{ErrorKind, Read};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::process::{self, ExitStatus};
+use std::time::{Duration, Instant};
+
+use beneath_privsep::channel::Channel;
+use beneath_privsep::child::{Executable, Role};
+
+use crate::{Error, log};
+
+/// How long a child gets to end by itself, and then to die.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub struct Child {
+    process: process::Child,
+    pub control: Channel,
+}
+
+impl Child {
+    pub fn start(executable: &Executable, role: Role) -> Result<Self, Error> {
+        let (process, control) = executable.spawn(role)?;
+        if let Some(stderr) = &process.stderr {
+            rustix::io::ioctl_fionbio(stderr, true).map_err(std::io::Error::from)?;
+        }
+        Ok(Self { process, control })
+    }
+
+    pub fn log(&self) -> Option<BorrowedFd<'_>> {
+        self.process.stderr.as_ref().map(AsFd::as_fd)
+    }
+
+    /// Passes on what the child has written to its stderr, a pipe's worth at most.
+    pub fn relay_log(&mut self) {
+        let Some(stderr) = &mut self.process.stderr else { return };
+        let mut text = Vec::new();
+        match stderr.take(1 << 16).read_to_end(&mut text) {
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+            Ok(1..) => {}
+            Ok(0) | Err(_) => self.process.stderr = None,
+        }
+        if !text.is_empty() {
+            log(String::from_utf8_lossy(&text).trim_end());
+        }
+    }
+
+    /// Reaps a child that is expected to end, and kills it if it does not.
+    pub fn wait(mut self) -> Result<ExitStatus, Error> {
+        self.reap()?.map_or_else(|| self.kill(), Ok)
+    }
+
+    pub fn kill(mut self) -> Result<ExitStatus, Error> {
+        self.process.kill()?;
+        self.reap()?.ok_or(Error::Stuck)
+    }
+
+    fn reap(&mut self) -> Result<Option<ExitStatus>, Error> {
+        let start = Instant::now();
+        loop {
+            let status = self.process.try_wait()?;
+            self.relay_log();
+            if status.is_some() || start.elapsed() > PATIENCE {
+                return Ok(status);
+            }
+            std::thread::sleep(start.elapsed() / 4 + Duration::from_micros(50));
+        }
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        if self.process.kill().is_ok() {
+            let _ = self.reap();
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Opens a directory by name, without being led astray by a link that a worker planted.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+
+use beneath_privsep::inode;
+use beneath_protocol::control::Inode;
+use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, fstat, openat2, readlinkat};
+use rustix::io::Errno;
+
+const MAX_LINKS: usize = 40;
+
+/// Which links may be followed on the way to a directory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Links {
+    Any,
+    /// Only those that nobody but root could have put there.
+    OnlyRoots,
+}
+
+/// A directory, held open.
+pub struct Directory {
+    pub name: PathBuf,
+    pub real: PathBuf,
+    pub inode: Inode,
+    pub fd: OwnedFd,
+}
+
+impl Directory {
+    /// Opens `name`. If the way there leads through one of `fences`, it must end beneath it.
+    pub fn open(name: &Path, fences: &HashSet<Inode>, links: Links) -> io::Result<Self> {
+        let mut at = step(CWD, "/".as_ref(), ResolveFlags::empty())?;
+        let mut ahead: Vec<_> = name.iter().rev().map(OsString::from).collect();
+        let (mut fence, mut followed) = (None, 0);
+        while let Some(next) = ahead.pop() {
+            if fence.is_none() && inode::of_fd(&at).is_some_and(|inode| fences.contains(&inode)) {
+                fence = Some(Self::of(name, at.try_clone()?)?);
+            }
+            match step(&at, next.as_ref(), ResolveFlags::empty()) {
+                Err(Errno::LOOP) if followed < MAX_LINKS => {
+                    if links == Links::OnlyRoots && !only_root_writes(&at)? {
+                        return Err(io::Error::other("a user could replace a link on the way"));
+                    }
+                    let target = OsString::from_vec(readlinkat(&at, next, Vec::new())?.into());
+                    ahead.extend(Path::new(&target).iter().rev().map(OsString::from));
+                    followed += 1;
+                }
+                opened => at = opened?,
+            }
+        }
+        let found = Self::of(name, at)?;
+        let Some(fence) = fence else { return Ok(found) };
+        fence.beneath(name, &found.real).unwrap_or_else(|| {
+            Err(io::Error::other("a link leads out of a directory that has been writable"))
+        })
+    }
+
+    /// Has the kernel open `real` beneath this directory's fd. `None` if it is not in there.
+    pub fn beneath(&self, name: &Path, real: &Path) -> Option<io::Result<Self>> {
+        let rest = Path::new(".").join(real.strip_prefix(&self.real).ok()?);
+        let opened = step(&self.fd, &rest, ResolveFlags::BENEATH).map_err(io::Error::from);
+        Some(opened.and_then(|fd| Self::of(name, fd)))
+    }
+
+    pub fn of(name: &Path, fd: OwnedFd) -> io::Result<Self> {
+        let real = std::fs::read_link(format!("/proc/self/fd/{}", fd.as_raw_fd()))?;
+        let inode = inode::of_fd(&fd).ok_or(Errno::NOENT)?;
+        Ok(Self { name: name.into(), real, inode, fd })
+    }
+}
+
+/// Opens a directory, following no link.
+pub fn step(at: impl AsFd, path: &Path, how: ResolveFlags) -> rustix::io::Result<OwnedFd> {
+    let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+    openat2(at, path, flags, Mode::empty(), how | ResolveFlags::NO_SYMLINKS)
+}
+
+fn only_root_writes(directory: &OwnedFd) -> io::Result<bool> {
+    let stat = fstat(directory)?;
+    Ok(stat.st_uid == 0 && stat.st_mode & 0o022 == 0)
+}

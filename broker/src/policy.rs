@@ -1,0 +1,62 @@
+//! Everything that the user has decided, in the form that the broker acts on.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use beneath_protocol::control::Settings;
+use beneath_protocol::path::absolute;
+
+use crate::{Error, Links, log};
+
+#[derive(Clone)]
+pub struct Policy {
+    pub dirs: Vec<PathBuf>,
+    pub read_only_dirs: Vec<PathBuf>,
+    /// Which links may be followed on the way to those.
+    pub links: Links,
+    pub read_only: bool,
+    pub roots: RootsMode,
+    /// Whether the directories are a ceiling for the client's roots.
+    pub ceiling: bool,
+    pub allow_weak_sandbox: bool,
+    pub history: History,
+    /// The real path where histories are kept. It is hidden from tools even when none is.
+    pub store: Option<PathBuf>,
+    /// Files that no writable root should hold, and what each is.
+    pub sensitive: Vec<(&'static str, PathBuf)>,
+    pub tools: Vec<String>,
+    pub settings: Settings,
+}
+
+/// What the client's roots do to the directories.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RootsMode {
+    Replace,
+    Add,
+    Ignore,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum History {
+    Off,
+    /// Each writable root has its own.
+    Own,
+    /// Those that exist at, above and below the roots: for `beneath history` and `beneath undo`.
+    Related,
+}
+
+impl Policy {
+    pub(crate) fn absolute(&self, name: &Path) -> PathBuf {
+        let working = std::env::current_dir().unwrap_or_else(|_| "/".into());
+        absolute(name, &working, self.settings.home.as_deref())
+    }
+
+    /// A warning about the sandbox, which `--strict` makes an error.
+    pub(crate) fn warn(&self, warning: impl Display) -> Result<(), Error> {
+        if self.settings.strict {
+            return Err(Error::Refused(format!("{warning} (--strict refuses this)")));
+        }
+        log(format_args!("warning: {warning}"));
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+//! Starts a child process from our own executable, and takes up the child's end of that.
+
+use std::ffi::{CStr, OsStr};
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rustix::fs::{Mode, OFlags};
+use rustix::process::{Signal, set_parent_process_death_signal};
+
+use crate::channel::{self, Channel};
+use crate::{Error, Step};
+
+/// Where a child finds its channel to the broker.
+const CONTROL: RawFd = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Front,
+    Worker,
+}
+
+impl Role {
+    /// The child's `argv[0]` and `comm`.
+    pub fn name(self) -> &'static CStr {
+        match self {
+            Self::Front => c"beneath-front",
+            Self::Worker => c"beneath-worker",
+        }
+    }
+
+    /// The role that this process was started in, if it is a child.
+    pub fn of_this_process() -> Option<Self> {
+        let name = std::env::args_os().next()?;
+        [Self::Front, Self::Worker].into_iter().find(|r| r.name().to_bytes() == name.as_bytes())
+    }
+}
+
+/// The running binary, held open so that replacing the file changes nothing.
+pub struct Executable(OwnedFd);
+
+impl Executable {
+    pub fn open() -> Result<Self, Error> {
+        rustix::fs::open("/proc/self/exe", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())
+            .and_then(|fd| rustix::io::fcntl_dupfd_cloexec(fd, CONTROL + 1))
+            .map(Self)
+            .step("open /proc/self/exe (is /proc mounted?)")
+    }
+
+    /// Starts a child with no environment and a pipe as stderr. Only a front gets our stdio.
+    pub fn spawn(&self, role: Role) -> Result<(Child, Channel), Error> {
+        let (ours, theirs) = channel::pair().step("make a channel")?;
+        let stdio = || if role == Role::Front { Stdio::inherit() } else { Stdio::null() };
+        let mut command = Command::new(format!("/proc/self/fd/{}", self.0.as_raw_fd()));
+        command.arg0(OsStr::from_bytes(role.name().to_bytes())).env_clear().current_dir("/");
+        command.stdin(stdio()).stdout(stdio()).stderr(Stdio::piped());
+        let prepare = move || {
+            set_parent_process_death_signal(Some(Signal::KILL))?;
+            // SAFETY: no memory is involved, and whatever was at `CONTROL` is never used again.
+            // It is not the pipe that `Command` opens later: `pair` would have taken a free 3.
+            check(unsafe { libc::dup2(theirs.as_raw_fd(), CONTROL) }.into()).map(drop)
+        };
+        // SAFETY: the closure makes two syscalls, and neither allocates nor locks.
+        unsafe { command.pre_exec(prepare) };
+        Ok((command.spawn().step("start a child process")?, ours.into()))
+    }
+}
+
+/// A child's first act: it takes its name and its channel, and closes every other inherited fd.
+pub fn begin(role: Role) -> Result<Channel, Error> {
+    static BEGUN: AtomicBool = AtomicBool::new(false);
+    assert!(!BEGUN.swap(true, Ordering::Relaxed), "the control channel has one owner");
+    rustix::thread::set_name(role.name()).step("set the process name")?;
+    // SAFETY: nothing has opened an fd yet, so none above `CONTROL` has an owner.
+    check(unsafe { libc::syscall(libc::SYS_close_range, CONTROL + 1, u32::MAX, 0) })
+        .step("close inherited fds (Linux 5.9 or later is needed)")?;
+    // SAFETY: the call only asks whether the fd is open.
+    check(unsafe { libc::fcntl(CONTROL, libc::F_GETFD) }.into()).step("find the broker")?;
+    // SAFETY: the fd is open, and this is the one place and time that claims it.
+    Ok(unsafe { OwnedFd::from_raw_fd(CONTROL) }.into())
+}
+
+/// Lets go of the client's stdin and stdout, once the front has them.
+pub fn release_stdio() -> Result<(), Error> {
+    let null = File::options().read(true).write(true).open("/dev/null").step("open /dev/null")?;
+    rustix::stdio::dup2_stdin(&null).and(rustix::stdio::dup2_stdout(&null)).step("release stdio")
+}
+
+/// Makes a write past `RLIMIT_FSIZE` an error, not a death. Children inherit this.
+pub fn survive_file_size_limit() {
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}
+
+/// Turns a syscall's -1 into its errno.
+pub(crate) fn check(result: libc::c_long) -> io::Result<libc::c_long> {
+    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
+}

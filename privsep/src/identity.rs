@@ -1,0 +1,76 @@
+//! Who a process is: changing user, and giving up what being root would allow.
+
+use std::ffi::CString;
+use std::path::PathBuf;
+
+use nix::unistd::{self, Gid, Uid, User};
+use rustix::process::{DumpableBehavior, set_dumpable_behavior};
+use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
+
+use crate::{Error, Step};
+
+#[derive(Clone, Debug)]
+pub struct Account {
+    pub uid: u32,
+    pub gid: u32,
+    pub groups: Vec<u32>,
+    /// Absent for a uid that the user database does not know.
+    pub name: Option<String>,
+    pub home: Option<PathBuf>,
+}
+
+impl Account {
+    /// Looks up a user's name, or takes `UID:GID` as it stands, with no further groups.
+    pub fn find(user: &str) -> Result<Self, Error> {
+        let ids = user.split_once(':').map(|(uid, gid)| (uid.parse(), gid.parse()));
+        if let Some((Ok(uid), Ok(gid))) = ids {
+            return Self::with_ids(uid, gid, Vec::new());
+        }
+        let entry = User::from_name(user)
+            .step("read the user database")?
+            .ok_or_else(|| format!("there is no user {user:?}; give a name or UID:GID"))
+            .step("change user")?;
+        let name = CString::new(user).step("look up the user")?;
+        let groups = unistd::getgrouplist(&name, entry.gid).step("read the user's groups")?;
+        Ok(Self {
+            uid: entry.uid.as_raw(),
+            gid: entry.gid.as_raw(),
+            groups: groups.into_iter().map(Gid::as_raw).collect(),
+            name: Some(entry.name),
+            home: Some(entry.dir),
+        })
+    }
+
+    pub fn with_ids(uid: u32, gid: u32, groups: Vec<u32>) -> Result<Self, Error> {
+        // To `setresuid` and `setresgid`, -1 means "stay as you are".
+        if uid == u32::MAX || gid == u32::MAX {
+            return Err("4294967295 is not an ID").step("change user");
+        }
+        let entry = User::from_uid(Uid::from_raw(uid)).step("read the user database")?;
+        let (name, home) = entry.map(|entry| (entry.name, entry.dir)).unzip();
+        Ok(Self { uid, gid, groups, name, home })
+    }
+
+    /// Becomes this user for good. The uid goes last, since the other steps need root.
+    pub fn assume(&self) -> Result<(), Error> {
+        let (uid, gid) = (Uid::from_raw(self.uid), Gid::from_raw(self.gid));
+        if !Uid::effective().is_root() && (uid, gid) == (Uid::effective(), Gid::effective()) {
+            return Ok(());
+        }
+        let groups: Vec<_> = self.groups.iter().copied().map(Gid::from_raw).collect();
+        unistd::setgroups(&groups).step("change user (only root can)")?;
+        unistd::setresgid(gid, gid, gid).step("change group")?;
+        unistd::setresuid(uid, uid, uid).step("change user")
+    }
+}
+
+/// Gives up every capability, the means to regain one, and being traced by the same user.
+pub fn renounce() -> Result<(), Error> {
+    // Without this, uid 0 would get its capabilities back at the next exec.
+    set_no_new_privs(true).step("set no_new_privs")?;
+    // The kernel drops an ambient capability once it is no longer permitted.
+    let none = CapabilitySet::empty();
+    set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })
+        .step("drop capabilities")?;
+    set_dumpable_behavior(DumpableBehavior::NotDumpable).step("turn off core dumps")
+}
