@@ -1,1 +1,28 @@
-fn main(){}
+//! Beneath: an MCP filesystem server that the Linux kernel keeps inside its directories.
+//!
+//! One binary is all three processes. Started by a user, it is the broker.
+
+mod cli;
+mod commands;
+mod config;
+mod doctor;
+mod front;
+mod options;
+mod policy;
+mod stats;
+
+use std::process::ExitCode;
+
+use beneath_privsep::child::Role;
+
+fn main() -> ExitCode {
+    let child = match Role::of_this_process() {
+        None => return commands::run(cli::parse()),
+        Some(Role::Front) => front::run(),
+        Some(Role::Worker) => beneath_worker::run().map(|()| ExitCode::SUCCESS),
+    };
+    child.unwrap_or_else(|error| {
+        eprintln!("{error}");
+        ExitCode::FAILURE
+    })
+}

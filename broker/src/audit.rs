@@ -40,10 +40,19 @@ pub enum Event {
     },
     /// A change that is about to be made.
     Intent(Subject),
-    Roots { paths: Vec<String> },
-    RootsRefused { paths: Vec<String> },
-    Death { process: String, cause: String },
-    SeccompKill { process: String },
+    Roots {
+        paths: Vec<String>,
+    },
+    RootsRefused {
+        paths: Vec<String>,
+    },
+    Death {
+        process: String,
+        cause: String,
+    },
+    SeccompKill {
+        process: String,
+    },
 }
 
 #[derive(Serialize)]
@@ -87,7 +96,9 @@ impl Event {
     pub(crate) fn death(role: Role, status: ExitStatus, fault: Fault) -> Self {
         let process = role.name().to_string_lossy().into();
         let cause = match fault {
-            _ if status.signal() == Some(Signal::SYS.as_raw()) => return Self::SeccompKill { process },
+            _ if status.signal() == Some(Signal::SYS.as_raw()) => {
+                return Self::SeccompKill { process };
+            }
             Fault::Died => status.to_string(),
             Fault::Overdue => "killed for overrunning a call's deadline".into(),
             Fault::Garbled => "killed for breaking the protocol".into(),
@@ -103,7 +114,9 @@ impl Display for Event {
             Self::Call { subject: Subject { tool, paths, .. }, result } => {
                 write!(f, "{tool} {}: {}", first(paths), result.outcome.as_str())
             }
-            Self::Intent(Subject { tool, paths, .. }) => write!(f, "{tool} {}: begun", first(paths)),
+            Self::Intent(Subject { tool, paths, .. }) => {
+                write!(f, "{tool} {}: begun", first(paths))
+            }
             Self::Roots { paths } => write!(f, "the roots are now {paths:?}"),
             Self::RootsRefused { paths } => write!(f, "refused the roots {paths:?}"),
             Self::Death { process, cause } => write!(f, "{process} ended: {cause}"),
@@ -133,15 +146,23 @@ impl Audit {
                 let layer = layer.with_syslog_identifier("beneath".into());
                 Sink::Journal(tracing_subscriber::registry().with(layer).into())
             }),
-            Target::Stderr => io::stderr().as_fd().try_clone_to_owned().map(|fd| Sink::Lines(fd.into())),
+            Target::Stderr => {
+                io::stderr().as_fd().try_clone_to_owned().map(|fd| Sink::Lines(fd.into()))
+            }
             Target::File(path) => {
                 let mut options = File::options();
                 options.append(true).create(true).mode(0o600);
-                options.custom_flags(OFlags::NOCTTY.bits().cast_signed()).open(path).map(Sink::Lines)
+                // A worker may have been able to put a link there.
+                options
+                    .custom_flags((OFlags::NOFOLLOW | OFlags::NOCTTY).bits().cast_signed())
+                    .open(path)
+                    .map(Sink::Lines)
             }
         };
         let sink = sink.map_err(|cause| {
-            Error::Refused(format!("cannot open the audit log ({target:?}): {cause}; check --audit"))
+            Error::Refused(format!(
+                "cannot open the audit log ({target:?}): {cause}; check --audit"
+            ))
         })?;
         let (connection, strict) = (policy.settings.connection.clone(), policy.settings.strict);
         Ok(Self { sink: Some(sink), connection, strict, failing: false })
@@ -160,7 +181,8 @@ impl Audit {
             Some(Sink::Lines(file)) => append(file, &record, self.failing),
             // The layer hides a failure to send. Making another layer is a send that reports.
             Some(Sink::Journal(journal)) => {
-                let reached = if self.strict { tracing_journald::layer().map(drop) } else { Ok(()) };
+                let reached =
+                    if self.strict { tracing_journald::layer().map(drop) } else { Ok(()) };
                 reached.and_then(|()| send(journal, &record))
             }
         };
@@ -188,12 +210,16 @@ fn send(journal: &tracing::Dispatch, record: &Record) -> io::Result<()> {
     let text = |key: &str| json[key].as_str();
     tracing::dispatcher::with_default(journal, || {
         tracing::info!(
+            v = record.v,
             uid = record.uid,
             connection = record.connection,
             event = text("event"),
             tool = text("tool"),
             outcome = text("outcome"),
-            record = %json,
+            paths = json.get("paths").map(tracing::field::display),
+            omitted = json["omitted"].as_u64(),
+            bytes = json["bytes"].as_u64(),
+            micros = json["micros"].as_u64(),
             "{}",
             record.event
         );

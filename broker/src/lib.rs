@@ -85,7 +85,8 @@ impl<'p> Broker<'p> {
         let janitor = self.start_janitor();
         loop {
             let waiting = [Some(front.control.as_fd()), front.log(), self.worker_log()];
-            let mut fds: Vec<_> = waiting.iter().flatten().map(|fd| PollFd::new(fd, PollFlags::IN)).collect();
+            let mut fds: Vec<_> =
+                waiting.iter().flatten().map(|fd| PollFd::new(fd, PollFlags::IN)).collect();
             let _ = poll(&mut fds, None);
             let asked = !fds[0].revents().is_empty();
             self.worker.iter_mut().chain([&mut front]).for_each(Child::relay_log);
@@ -181,7 +182,12 @@ impl<'p> Broker<'p> {
         }
     }
 
-    fn start_worker(&self, walls: Walls, grant: &Grant, duty: Duty) -> Result<(Child, OwnedFd), Error> {
+    fn start_worker(
+        &self,
+        walls: Walls,
+        grant: &Grant,
+        duty: Duty,
+    ) -> Result<(Child, OwnedFd), Error> {
         let worker = Child::start(&self.executable, Role::Worker)?;
         let (ours, theirs) = channel::pair()?;
         let (scope, settings) = (grant.scope.clone(), self.policy.settings.clone());

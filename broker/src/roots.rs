@@ -57,7 +57,8 @@ impl<'p> Roots<'p> {
             anchors,
             store: Store::new(policy),
         };
-        let open = |name: &Path| Directory::open(&policy.absolute(name), &HashSet::new(), policy.links);
+        let open =
+            |name: &Path| Directory::open(&policy.absolute(name), &HashSet::new(), policy.links);
         let mut found = Vec::new();
         for name in &policy.dirs {
             match open(name) {
@@ -73,7 +74,9 @@ impl<'p> Roots<'p> {
         found.iter().try_for_each(|directory| roots.note_dir(directory))?;
         for directory in found {
             match roots.objection(&directory) {
-                Some(cause) => log(format_args!("warning: skipping {}: {cause}", show(&directory.name))),
+                Some(cause) => {
+                    log(format_args!("warning: skipping {}: {cause}", show(&directory.name)))
+                }
                 None => {
                     hazards::check(policy, &directory.real, roots.is_writable(&directory))?;
                     roots.dirs.push(Slot { name: directory.name.clone(), held: Some(directory) });
@@ -150,9 +153,12 @@ impl<'p> Roots<'p> {
         let mut grant = Grant { scope, fds: Vec::new() };
         let keep_dirs = self.requested.is_none() || self.policy.roots == RootsMode::Add;
         let slots = self.dirs.iter().filter(|_| keep_dirs).chain(self.requested.iter().flatten());
+        let gone = slots.clone().next().filter(|first| first.held.is_none());
+        grant.scope.gone_first = gone.map(|first| (&first.name).into());
         for directory in slots.filter_map(|slot| slot.held.as_ref()) {
             let (name, real) = ((&directory.name).into(), (&directory.real).into());
-            let root = Root { name, real, inode: directory.inode, writable: self.is_writable(directory) };
+            let root =
+                Root { name, real, inode: directory.inode, writable: self.is_writable(directory) };
             if !grant.scope.roots.contains(&root) {
                 self.once_writable.extend(root.writable.then_some(root.inode));
                 grant.scope.roots.push(root);
@@ -176,9 +182,16 @@ impl<'p> Roots<'p> {
         } else {
             let spelt_inside = ceiling.clone().any(|top| name.starts_with(&top.name));
             let name = if spelt_inside { name } else { &asked.real };
-            found.extend(ceiling.clone().find_map(|top| top.beneath(name, &asked.real)).transpose().map_err(refuse)?);
+            found.extend(
+                ceiling
+                    .clone()
+                    .find_map(|top| top.beneath(name, &asked.real))
+                    .transpose()
+                    .map_err(refuse)?,
+            );
             let covered = |top: &&Directory| {
-                top.inode != asked.inode && (top.real.starts_with(&asked.real) || top.name.starts_with(&asked.name))
+                top.inode != asked.inode
+                    && (top.real.starts_with(&asked.real) || top.name.starts_with(&asked.name))
             };
             for top in ceiling.filter(covered) {
                 found.push(Directory::of(&top.name, top.fd.try_clone()?)?);
@@ -230,7 +243,10 @@ impl<'p> Roots<'p> {
     }
 
     fn held(&self) -> impl Iterator<Item = &Directory> {
-        self.dirs.iter().chain(self.requested.iter().flatten()).filter_map(|slot| slot.held.as_ref())
+        self.dirs
+            .iter()
+            .chain(self.requested.iter().flatten())
+            .filter_map(|slot| slot.held.as_ref())
     }
 
     /// Remembers where a DIR really is. Neither list ever shrinks, so no root lifts a rule.

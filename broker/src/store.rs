@@ -104,7 +104,9 @@ impl Store {
         let above = above.filter(|subject| self.path.join(name_of(subject)).exists());
         let all = fs::read_dir(&self.path).into_iter().flatten().flatten();
         let below = all.filter_map(|entry| self.subject(entry.file_name()));
-        above.chain(below.filter(|subject| roots.iter().any(|root| subject.starts_with(root)))).collect()
+        above
+            .chain(below.filter(|subject| roots.iter().any(|root| subject.starts_with(root))))
+            .collect()
     }
 
     fn subject(&self, name: OsString) -> Option<PathBuf> {

@@ -21,6 +21,16 @@ pub struct Act {
     calls: &'static [(c_long, &'static [Argument])],
 }
 
+impl Act {
+    /// Whether it starts from a root's fd, which only a worker has.
+    pub fn needs_a_root(&self) -> bool {
+        self.calls
+            .iter()
+            .flat_map(|(_, arguments)| *arguments)
+            .any(|a| matches!(a, Root | ReadOnly))
+    }
+}
+
 enum Argument {
     Int(c_int),
     Text(&'static str),
@@ -150,10 +160,13 @@ impl Attempt {
     /// Tries the act and ends the process, with 0 if it worked and the errno if not.
     /// `roots` are the fds of the writable and of the read-only scratch root.
     pub fn run(self, roots: [c_int; 2]) -> ! {
-        let outcome = self.act.calls.iter().try_fold(0, |last, (syscall, arguments)| {
-            self.call(*syscall, arguments, roots, last)
-        });
-        std::process::exit(outcome.map_or_else(|error| error.raw_os_error().unwrap_or(EINVAL), |_| 0))
+        let outcome =
+            self.act.calls.iter().try_fold(0, |last, (syscall, arguments)| {
+                self.call(*syscall, arguments, roots, last)
+            });
+        std::process::exit(
+            outcome.map_or_else(|error| error.raw_os_error().unwrap_or(EINVAL), |_| 0),
+        )
     }
 
     fn call(

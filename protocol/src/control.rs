@@ -126,7 +126,10 @@ pub enum Auditing {
 pub enum Errand {
     Mcp,
     /// One tool call for a shell. Without `arguments` they are read from stdin.
-    Call { tool: String, arguments: Option<String> },
+    Call {
+        tool: String,
+        arguments: Option<String>,
+    },
     Command(Command),
     Probe(Probe),
 }
@@ -144,6 +147,8 @@ pub struct WorkerSetup {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scope {
     pub roots: Vec<Root>,
+    /// The root that relative paths start at, while its name means no directory.
+    pub gone_first: Option<RawPath>,
     /// The real path of the directory that each history is about.
     pub histories: Vec<RawPath>,
     /// Directories that stay read-only whatever the roots are, in every spelling.

@@ -4,7 +4,9 @@
 //! - [`work`]: the front and the worker.
 //! - [`tools`]: each tool's arguments, which are what a call carries.
 //! - [`path`]: file names, as bytes between processes and as text towards people.
+//! - [`budget`]: how much of a reply a text takes.
 
+pub mod budget;
 pub mod control;
 pub mod path;
 pub mod tools;

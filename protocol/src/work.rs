@@ -57,11 +57,19 @@ impl Call {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToFront {
-    /// The call has got through this many entries.
-    Progress { id: u64, done: u64 },
+    /// The call is still at work, this long after it began.
+    Progress {
+        id: u64,
+        millis: u64,
+    },
     /// A root's name means another directory now, so the call was not begun.
-    Stale { id: u64 },
-    Done { id: u64, result: Result<Success, Failure> },
+    Stale {
+        id: u64,
+    },
+    Done {
+        id: u64,
+        result: Result<Success, Failure>,
+    },
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -70,9 +78,11 @@ pub struct Success {
     pub file: Option<RawPath>,
     pub notes: Vec<String>,
     pub changes: Option<Vec<ChangeRow>>,
-    /// For the audit log: the bytes written, and whether part of the call was refused.
+    /// For the audit log: the bytes written, whether part of the call was refused, and the paths
+    /// that an undo changed, which its arguments do not name.
     pub written: u64,
     pub partly_denied: bool,
+    pub touched: Vec<RawPath>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

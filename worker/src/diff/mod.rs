@@ -6,8 +6,8 @@ mod tests;
 
 pub use myers::{Change, changes, common_end, common_start};
 
-use crate::budget::{encoded_len, fit};
 use crate::text::Newline;
+use beneath_protocol::budget::{encoded_len, fit};
 
 /// The hunks that turn `old` into `new`, cut with a note at `room` bytes of escaped JSON.
 pub fn hunks(old: &str, new: &str, context: usize, room: usize, notes: &mut Vec<String>) -> String {

@@ -22,8 +22,8 @@ use self::draft::Draft;
 pub use self::error::{EditError, Problem};
 use self::find::{Found, Query};
 use self::indent::Reindenter;
-use crate::budget::encoded_len;
 use crate::{diff, text};
+use beneath_protocol::budget::encoded_len;
 
 const BOM: &str = "\u{feff}";
 /// The most places that one call may change, since each is remembered until the end.

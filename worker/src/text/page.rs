@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::budget::{encoded_len, fit};
+use beneath_protocol::budget::{encoded_len, fit};
 
 pub(super) struct Layout {
     pub numbered: bool,

@@ -10,7 +10,7 @@ use super::TextError;
 use super::charset::{Decoded, decode};
 use super::page::{Layout, Page};
 use super::source::{BLOCK, Reached, Source, read_all};
-use crate::budget::encoded_len;
+use beneath_protocol::budget::encoded_len;
 
 /// The largest file whose lines are counted only to word a note.
 const COUNTED: u64 = 64 << 20;

@@ -27,7 +27,7 @@ fn read_file(file: &File, mut args: Value, room: usize) -> Result<(String, Strin
     let args: ReadTextFile = serde_json::from_value(args).unwrap();
     let mut notes = Vec::new();
     let text = read(file, file.metadata()?.len(), &args, room, &|| false, &mut notes)?;
-    assert!(crate::budget::encoded_len(&text) <= room);
+    assert!(beneath_protocol::budget::encoded_len(&text) <= room);
     Ok((text, notes.concat()))
 }
 

@@ -1,0 +1,122 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::options::{Options, duration};
+
+const EXAMPLES: &str = "\
+Examples:
+  beneath ~/project                         Serve one directory to an MCP client on stdio
+  beneath --deny-secrets --read-only ~      Serve a home directory for reading, less its secrets
+  beneath doctor ~/project                  Try the sandbox's walls on this kernel
+  beneath call read_text_file '{\"path\": \"README.md\", \"head\": 5}' --dir .
+  beneath undo --since 10m                  Reverse what was changed here in the last ten minutes";
+
+/// An MCP filesystem server that the Linux kernel keeps inside its directories.
+#[derive(Parser)]
+#[command(name = "beneath", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true, args_override_self = true)]
+#[command(disable_help_subcommand = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// The directories to serve. A client's roots replace them, unless an option says otherwise
+    #[arg(value_name = "DIR")]
+    pub dirs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Start the real sandbox, try its walls, and report
+    Doctor {
+        #[arg(value_name = "DIR")]
+        dirs: Vec<PathBuf>,
+        /// Report as JSON, with every act that was tried
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Make one tool call, and exit with 1 if it fails
+    Call {
+        tool: String,
+        /// The arguments as a JSON object, or - to read them from stdin
+        #[arg(value_name = "JSON", default_value = "{}")]
+        arguments: String,
+        /// A directory to allow
+        #[arg(long, value_name = "DIR")]
+        dir: Vec<PathBuf>,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// List the changes made in a directory
+    History {
+        /// [default: .]
+        dir: Option<PathBuf>,
+        /// Show this change
+        #[arg(long, value_name = "ID", conflicts_with = "clear")]
+        diff: Option<String>,
+        /// Forget the changes, so that they can no longer be undone
+        #[arg(long)]
+        clear: bool,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Reverse the last change in a directory, or the one with this ID
+    Undo {
+        id: Option<String>,
+        /// [default: .]
+        #[arg(long, value_name = "DIR")]
+        dir: Vec<PathBuf>,
+        /// Reverse every change of the last TIME, such as 10m
+        #[arg(long, value_name = "TIME", value_parser = duration, conflicts_with = "id")]
+        since: Option<Duration>,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Sum up an audit log, or the output of `journalctl -o json`
+    Stats {
+        /// [default: stdin]
+        file: Option<PathBuf>,
+        /// Report as JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+pub fn parse() -> Cli {
+    Cli::parse_from(command_first(std::env::args_os().collect()))
+}
+
+/// Lets options stand before a command too. clap's global options would drop a `--deny` before
+/// the command if another came after it.
+fn command_first(mut words: Vec<OsString>) -> Vec<OsString> {
+    let commands = Command::has_subcommand;
+    if !words.iter().skip(2).any(|word| word.to_str().is_some_and(commands)) {
+        return words;
+    }
+    let cli = Cli::command();
+    let arguments: Vec<_> = cli.get_subcommands().flat_map(clap::Command::get_arguments).collect();
+    let mut at = 1;
+    while let Some(word) = words.get(at).and_then(|word| word.to_str()) {
+        match word.strip_prefix("--") {
+            Some(long) if !long.is_empty() => {
+                let has_value = arguments
+                    .iter()
+                    .any(|arg| arg.get_long() == Some(long) && arg.get_action().takes_values());
+                at += 1 + usize::from(has_value);
+            }
+            _ if commands(word) => {
+                words[1..=at].rotate_right(1);
+                break;
+            }
+            _ => break,
+        }
+    }
+    words
+}

@@ -1,0 +1,112 @@
+//! Carries out each command, and turns its outcome into an exit code.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use beneath_broker::audit::{Audit, Target};
+use beneath_broker::{Broker, History, Policy, log};
+use beneath_privsep::identity::Account;
+use beneath_protocol::control::Errand;
+use beneath_protocol::work;
+
+use crate::cli::{Cli, Command};
+use crate::options::Options;
+use crate::policy::{self, Homes};
+use crate::{config, doctor, stats};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Exits with 2.
+    #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
+    Failed(String),
+    #[error(transparent)]
+    Broker(#[from] beneath_broker::Error),
+    #[error(transparent)]
+    Privsep(#[from] beneath_privsep::Error),
+}
+
+pub fn run(Cli { command, dirs, options }: Cli) -> ExitCode {
+    let outcome = match command {
+        None => {
+            prepare(options, dirs).and_then(|(options, homes)| start(&options, &homes, Errand::Mcp))
+        }
+        Some(command) => run_command(command),
+    };
+    outcome.unwrap_or_else(|error| {
+        log(&error);
+        ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
+    })
+}
+
+fn run_command(command: Command) -> Result<ExitCode, Error> {
+    let on_history = |options, mut dirs: Vec<PathBuf>, command| {
+        dirs.extend(dirs.is_empty().then(|| ".".into()));
+        // A config file's rules apply here, but its directories would widen what is undone.
+        let (options, homes) = prepare(options, dirs.clone())?;
+        start(&Options { dirs, no_history: false, ..options }, &homes, Errand::Command(command))
+    };
+    match command {
+        Command::Doctor { dirs, json, options } => {
+            let (options, homes) = prepare(options, dirs)?;
+            doctor::run(policy::policy(&options, &homes), json)
+        }
+        Command::Call { tool, arguments, dir, options } => {
+            let (options, homes) = prepare(options, dir)?;
+            if options.dirs.is_empty() && options.read_only_dir.is_empty() {
+                return Err(Error::Usage(
+                    "say which directory the call may use, as in --dir .".into(),
+                ));
+            }
+            start(
+                &options,
+                &homes,
+                Errand::Call { tool, arguments: Some(arguments).filter(|json| json != "-") },
+            )
+        }
+        Command::History { dir, diff, clear, options } => {
+            let other = if clear { work::Command::Clear } else { work::Command::List };
+            on_history(options, dir.into_iter().collect(), diff.map_or(other, work::Command::Diff))
+        }
+        Command::Undo { id, dir, since, options } => {
+            let other = since.map_or(work::Command::UndoLast, work::Command::UndoSince);
+            on_history(options, dir, id.map_or(other, work::Command::UndoId))
+        }
+        Command::Stats { file, json } => stats::run(file.as_deref(), json),
+    }
+}
+
+/// Reads the config file, and then becomes `--user`, so that the file can be root's alone.
+fn prepare(options: Options, dirs: Vec<PathBuf>) -> Result<(Options, Homes), Error> {
+    let (mut options, homes) = (Options { dirs, ..options }, Homes::from_environment());
+    if let Some(path) = options.config.as_mut() {
+        *path = homes.absolute(path);
+        options = config::load(path).map_err(Error::Usage)?.overlay(options);
+    }
+    if let Some(conflict) = policy::conflict(&options) {
+        return Err(Error::Usage(conflict.into()));
+    }
+    let Some(user) = &options.user else { return Ok((options, homes)) };
+    let account = Account::find(user)?;
+    account.assume()?;
+    Ok((options, Homes::of(&account)))
+}
+
+fn start(options: &Options, homes: &Homes, errand: Errand) -> Result<ExitCode, Error> {
+    let mut policy = policy::policy(options, homes);
+    if matches!(errand, Errand::Command(_)) {
+        policy.history = History::Related;
+    }
+    let target = options.audit.clone().map(|target| match target {
+        Target::File(path) => Target::File(homes.absolute(&path)),
+        other => other,
+    });
+    serve(&policy, target.as_ref(), errand)
+}
+
+pub fn serve(policy: &Policy, audit: Option<&Target>, errand: Errand) -> Result<ExitCode, Error> {
+    let audit = audit.map(|target| Audit::open(target, policy)).transpose()?.unwrap_or_default();
+    let status = Broker::new(policy, audit)?.serve(errand)?;
+    Ok(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1).into())
+}

@@ -1,0 +1,84 @@
+//! `beneath doctor`: has real, confined children try every forbidden act, and reports.
+//!
+//! Each act is also tried by a child without walls. Only if that works does a refusal count.
+
+mod report;
+mod scratch;
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::{ExitCode, ExitStatus};
+
+use beneath_broker::audit::Audit;
+use beneath_broker::{Broker, Policy};
+use beneath_privsep::child::Role;
+use beneath_privsep::probe::{ACTS, Act};
+use beneath_protocol::control::{Probe, Walls};
+use rustix::io::Errno;
+use rustix::process::Signal;
+
+use self::report::{Report, Trial};
+use self::scratch::Scratch;
+use crate::commands::Error;
+
+pub fn run(policy: Policy, json: bool) -> Result<ExitCode, Error> {
+    let report = examine(policy)?;
+    report.print(json);
+    Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn examine(policy: Policy) -> Result<Report, Error> {
+    // First the start that the user would get. If that is refused, the walls are tried even so.
+    let started =
+        Broker::new(&policy, Audit::default()).and_then(|mut broker| broker.prove_walls());
+    let refusal = started.as_ref().err().map(ToString::to_string);
+    let scratch = Scratch::new()?;
+    let policy = scratch.policy(policy);
+    let Ok(mut broker) = Broker::new(&policy, Audit::default()) else {
+        return Ok(Report::new(
+            Walls::default(),
+            refusal.or(Some("no worker could be started".into())),
+            Vec::new(),
+        ));
+    };
+    let walls = started.or_else(|_| broker.prove_walls())?;
+    broker.set_roots(&scratch.roots_before_withdrawal())?;
+    broker.set_roots(&scratch.roots())?;
+
+    let attempt = |role, walls, act: &Act| {
+        scratch.reset()?;
+        Ok::<_, Error>(broker.probe(
+            role,
+            walls,
+            Probe { act: act.name.into(), scratch: scratch.path().into() },
+        )?)
+    };
+    let mut trials = Vec::new();
+    for (role, process) in [(Role::Worker, "worker"), (Role::Front, "front")] {
+        for act in ACTS.iter().filter(|act| role == Role::Worker || !act.needs_a_root()) {
+            let (control, confined) =
+                (attempt(role, Walls::default(), act)?, attempt(role, walls, act)?);
+            let (control, held) = (control.success(), !confined.success());
+            trials.push(Trial {
+                wall: act.wall,
+                act: act.name,
+                process,
+                control,
+                held,
+                by: mechanism(confined, walls),
+            });
+        }
+    }
+    Ok(Report::new(walls, refusal, trials))
+}
+
+/// Each mechanism has its own way of saying no.
+fn mechanism(status: ExitStatus, walls: Walls) -> Option<&'static str> {
+    let errno = status.code().filter(|code| (1..256).contains(code)).map(Errno::from_raw_os_error);
+    match errno {
+        _ if status.signal() == Some(Signal::SYS.as_raw()) => Some("seccomp"),
+        Some(Errno::NOSYS) if walls.seccomp => Some("seccomp"),
+        Some(Errno::NOENT | Errno::ROFS | Errno::XDEV) if walls.jail => Some("jail"),
+        Some(Errno::ACCESS | Errno::PERM | Errno::XDEV) if walls.landlock => Some("Landlock"),
+        _ => None,
+    }
+}

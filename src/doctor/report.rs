@@ -1,0 +1,131 @@
+//! Sums up `doctor`'s trials, wall by wall.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+
+use beneath_privsep::kernel::Kernel;
+use beneath_privsep::probe::{self, ACTS};
+use beneath_protocol::control::Walls;
+use beneath_protocol::path::printable;
+use serde::Serialize;
+
+/// One act in one process.
+#[derive(Serialize)]
+pub struct Trial {
+    pub wall: &'static str,
+    pub act: &'static str,
+    pub process: &'static str,
+    /// Whether it worked without walls.
+    pub control: bool,
+    pub held: bool,
+    pub by: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    pub ok: bool,
+    walls: Vec<Wall>,
+    /// Walls that only the jail has, when there is none.
+    unpromised: Vec<Wall>,
+    /// Why the server would not start with these options.
+    refusal: Option<String>,
+    landlock_abi: u32,
+    mechanisms: Walls,
+    acts: Vec<Trial>,
+}
+
+#[derive(Serialize)]
+struct Wall {
+    name: &'static str,
+    held: bool,
+    by: String,
+    tried: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mend: Option<String>,
+}
+
+impl Report {
+    pub fn new(mechanisms: Walls, refusal: Option<String>, acts: Vec<Trial>) -> Self {
+        let mut names: Vec<_> = ACTS.iter().map(|act| act.wall).collect();
+        names.dedup();
+        let promised =
+            |wall: &Wall| mechanisms.jail || ![probe::NAMES, probe::NESTED].contains(&wall.name);
+        let (walls, unpromised): (Vec<_>, _) =
+            names.into_iter().map(|name| Wall::new(name, &acts, mechanisms)).partition(promised);
+        let ok = refusal.is_none() && walls.iter().all(|wall| wall.held);
+        Self {
+            ok,
+            walls,
+            unpromised,
+            refusal,
+            landlock_abi: Kernel::detect().landlock,
+            mechanisms,
+            acts,
+        }
+    }
+
+    pub fn print(&self, json: bool) {
+        let text = if json {
+            serde_json::to_string(self).expect("a report is plain data")
+        } else {
+            self.table()
+        };
+        let _ = writeln!(std::io::stdout(), "{}", printable(&text));
+    }
+
+    fn table(&self) -> String {
+        let row = |name: &str, result: &str, tried: &str, by: &str| {
+            format!("{name:<44}{result:<8}{tried:>5}  {by}")
+        };
+        let mut lines =
+            vec![row("A process that is taken over cannot", "Result", "Acts", "Held by")];
+        for Wall { name, held, by, tried, mend } in &self.walls {
+            lines.push(row(name, if *held { "held" } else { "OPEN" }, &tried.to_string(), by));
+            lines.extend(mend.iter().map(|mend| format!("    {mend}")));
+        }
+        lines.push(String::new());
+        if !self.unpromised.is_empty() {
+            let names: Vec<_> = self.unpromised.iter().map(|wall| wall.name).collect();
+            lines.push(format!("Without the jail (--strict) it can {}.", names.join(", and ")));
+        }
+        lines.extend(
+            self.refusal.iter().map(|refusal| format!("The server would not start: {refusal}")),
+        );
+        let verdict = if self.ok { "holds" } else { "DOES NOT HOLD" };
+        lines.push(format!(
+            "The promise {verdict} on this kernel (Landlock ABI {}).",
+            self.landlock_abi
+        ));
+        lines.join("\n")
+    }
+}
+
+impl Wall {
+    /// It holds if nothing got through, and a mechanism of ours refused all that works without one.
+    fn new(name: &'static str, trials: &[Trial], walls: Walls) -> Self {
+        let trials: Vec<_> = trials
+            .iter()
+            .filter(|trial| trial.wall == name && (trial.control || !trial.held))
+            .collect();
+        let breach = trials.iter().find(|trial| trial.by.is_none());
+        let held = breach.is_none() && !trials.is_empty();
+        let by: BTreeSet<_> = trials.iter().filter_map(|trial| trial.by).filter(|_| held).collect();
+        let advice = match walls {
+            Walls { seccomp: false, .. } => "Use a kernel with seccomp filters.",
+            Walls { jail: false, .. } if [probe::NAMES, probe::NESTED].contains(&name) => {
+                "Pass --strict, for the jail."
+            }
+            _ => {
+                "Use Linux 6.2 or later with Landlock in `lsm=`, or allow user namespaces for the jail."
+            }
+        };
+        let mend = match breach {
+            Some(Trial { process, act, .. }) => {
+                Some(format!("Nothing stopped the {process}: {act}. {advice}"))
+            }
+            None => (!held).then(|| "None of its acts could be tried here.".into()),
+        };
+        let by = if held { Vec::from_iter(by).join(", ") } else { "nothing".into() };
+        Self { name, held, by, tried: trials.len(), mend }
+    }
+}

@@ -1,0 +1,129 @@
+//! Turns arguments, as models really send them, into a typed call. The tool's schema is the guide.
+
+use beneath_protocol::tools::{Effect, Tool};
+use beneath_protocol::work::MAX_ITEMS;
+use rmcp::model::JsonObject;
+use serde_json::Value;
+
+use super::catalog::Offer;
+use super::excerpt;
+use super::scan::Scan;
+
+/// Arguments that would do harm if they were ignored, and the right way to get what they ask for.
+const NOT_FOR_WRITING: &[(&str, &str)] = &[
+    ("append", "To add to a file, use append_file"),
+    ("mode", "To add to a file, use append_file; permissions cannot be set"),
+    (
+        "overwrite",
+        "write_file always overwrites, unless expectedHash is stale; move_file and copy_file never do",
+    ),
+    ("dryRun", "Only edit_file can preview, with dryRun beside edits"),
+];
+const NOT_FOR_READING: &[(&str, &str)] = &[("offset", PAGING), ("limit", PAGING)];
+const PAGING: &str = "Page through a file with read_text_file's startLine and endLine, and through entries with list_directory or search_files";
+
+/// Returns the call, and a note if any argument was ignored.
+pub fn parse(offer: &Offer, arguments: JsonObject) -> Result<(Tool, Option<String>), String> {
+    let refused =
+        if offer.spec.effect == Effect::Reads { NOT_FOR_READING } else { NOT_FOR_WRITING };
+    let mut mender = Mender { refused, ignored: Vec::new() };
+    let takes = || {
+        let names =
+            offer.schema()["properties"].as_object().into_iter().flat_map(|known| known.keys());
+        format!(
+            "{} takes: {}.",
+            offer.spec.name,
+            names.map(String::as_str).collect::<Vec<_>>().join(", ")
+        )
+    };
+    let tool = mender
+        .mend("arguments", Value::Object(arguments), offer.schema())
+        .and_then(|arguments| {
+            (offer.spec.parse)(arguments).map_err(|error| excerpt(&error.to_string()))
+        })
+        .map_err(|cause| format!("Input validation error: {cause}. {}", takes()))?;
+    let ignored = excerpt(&mender.ignored.join(", "));
+    Ok((tool, (!ignored.is_empty()).then(|| format!("Ignored the unknown arguments: {ignored}."))))
+}
+
+/// JSON from a string, within the limits of a request.
+pub fn parse_json(text: &[u8]) -> Result<Value, String> {
+    Scan::of(text).weight()?;
+    serde_json::from_slice(text).map_err(|error| error.to_string())
+}
+
+struct Mender {
+    refused: &'static [(&'static str, &'static str)],
+    ignored: Vec<String>,
+}
+
+impl Mender {
+    fn mend(&mut self, name: &str, value: Value, schema: &Value) -> Result<Value, String> {
+        let wanted = schema["type"].as_str().unwrap_or_default();
+        let value = match value {
+            Value::String(text) if !matches!(wanted, "string" | "") => parse_json(text.as_bytes())
+                .map_err(|cause| {
+                    format!("{name} must be of type {wanted}, and its text is not JSON ({cause})")
+                })?,
+            other => other,
+        };
+        let at_least = |key: &str, actual: f64| match schema[key].as_f64() {
+            Some(least) if actual < least => Err(format!(
+                "{name} must have at least the {} {least}",
+                if wanted == "array" { "length" } else { "value" }
+            )),
+            _ => Ok(()),
+        };
+        match value {
+            Value::Object(given) if wanted == "object" && schema["properties"].is_object() => {
+                self.mend_object(given, &schema["properties"])
+            }
+            Value::Array(items) if items.len() > MAX_ITEMS => {
+                Err(format!("{name} has more than 10,000 items; split the call"))
+            }
+            Value::Array(items) if wanted == "array" => {
+                at_least("minItems", items.len() as f64)?;
+                items.into_iter().map(|item| self.mend(name, item, &schema["items"])).collect()
+            }
+            Value::Number(number) if wanted == "integer" => {
+                let float = number.as_f64().filter(|float| float.fract() == 0.0 && *float >= 0.0);
+                let float = float
+                    .ok_or_else(|| format!("{name} must be a whole number that is not negative"))?;
+                at_least("minimum", float).map(|()| number.as_u64().unwrap_or(float as u64).into())
+            }
+            other => Ok(other),
+        }
+    }
+
+    fn mend_object(&mut self, given: JsonObject, properties: &Value) -> Result<Value, String> {
+        let mut mended = JsonObject::new();
+        for (key, value) in given.into_iter().filter(|(_, value)| !value.is_null()) {
+            let mut known = properties.as_object().into_iter().flatten();
+            if let Some((name, schema)) = known.find(|(name, _)| same_name(name, &key)) {
+                let value = self.mend(name, value, schema)?;
+                if mended.get(name).is_some_and(|earlier| *earlier != value) {
+                    return Err(format!("{name} is given twice, with different values"));
+                }
+                mended.insert(name.clone(), value);
+            } else if let Some((name, advice)) =
+                self.refused.iter().find(|(name, _)| same_name(name, &key))
+            {
+                return Err(format!(
+                    "{name} is not an argument here, so nothing was done. {advice}"
+                ));
+            } else if self.ignored.len() < 100 && !self.ignored.contains(&key) {
+                self.ignored.push(key);
+            }
+        }
+        mended.retain(|_, value| !value.is_null());
+        Ok(mended.into())
+    }
+}
+
+/// `dry_run` is `dryRun`.
+fn same_name(name: &str, given: &str) -> bool {
+    let letters = given.bytes().filter(|byte| !matches!(byte, b'_' | b'-'));
+    letters
+        .map(|byte| byte.to_ascii_lowercase())
+        .eq(name.bytes().map(|byte| byte.to_ascii_lowercase()))
+}

@@ -1,0 +1,82 @@
+//! Describes calls for the audit log: which tool, which paths and what came of it, never content.
+
+use std::time::Instant;
+
+use beneath_protocol::control::{CallRecord, CallResult, MAX_REQUEST, Outcome};
+use beneath_protocol::path::show;
+use rmcp::model::JsonObject;
+use serde_json::Value;
+
+use super::arguments::parse_json;
+use super::dispatch::Reply;
+use super::excerpt;
+
+/// The arguments that name files.
+const PATH_KEYS: [&str; 6] = ["path", "paths", "source", "destination", "left", "right"];
+/// No longer path can be resolved.
+const MAX_PATH: usize = 16 << 10;
+
+pub struct Subject {
+    tool: String,
+    paths: Vec<String>,
+    omitted: u64,
+    room: usize,
+    pub started: Instant,
+}
+
+impl Subject {
+    pub fn new(tool: &str) -> Self {
+        let room = MAX_REQUEST - 1024;
+        Self { tool: excerpt(tool), paths: Vec::new(), omitted: 0, room, started: Instant::now() }
+    }
+
+    /// Takes the paths from arguments that may yet turn out to be invalid.
+    pub fn add_arguments(&mut self, arguments: &JsonObject) {
+        let plain = |key: &str| key.replace(['_', '-'], "").to_ascii_lowercase();
+        for wanted in PATH_KEYS {
+            for (_, value) in arguments.iter().filter(|(key, _)| plain(key) == wanted) {
+                let parsed = value
+                    .as_str()
+                    .filter(|_| wanted == "paths")
+                    .and_then(|text| parse_json(text.as_bytes()).ok());
+                let value = parsed.as_ref().unwrap_or(value);
+                let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+                items.iter().filter_map(Value::as_str).for_each(|path| self.add(path));
+            }
+        }
+    }
+
+    pub fn add(&mut self, path: &str) {
+        let path = &path[..path.floor_char_boundary(MAX_PATH)];
+        match self.room.checked_sub(path.len() + 4) {
+            Some(left) => {
+                self.room = left;
+                self.paths.push(path.into());
+            }
+            None => self.omitted += 1,
+        }
+    }
+
+    pub fn intent(&self) -> CallRecord {
+        CallRecord {
+            tool: self.tool.clone(),
+            paths: self.paths.clone(),
+            omitted: self.omitted,
+            result: None,
+        }
+    }
+
+    pub fn record(mut self, reply: &Reply, writes: bool) -> CallRecord {
+        let (outcome, bytes) = match reply {
+            Ok((success, body)) => {
+                success.touched.iter().for_each(|path| self.add(&show(&**path)));
+                let outcome = if success.partly_denied { Outcome::Denied } else { Outcome::Ok };
+                (outcome, if writes { success.written } else { body.len() })
+            }
+            Err(failure) => (failure.outcome(), 0),
+        };
+        let result =
+            Some(CallResult { outcome, bytes, micros: self.started.elapsed().as_micros() as u64 });
+        CallRecord { tool: self.tool, paths: self.paths, omitted: self.omitted, result }
+    }
+}

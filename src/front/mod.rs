@@ -1,0 +1,76 @@
+//! The front: it reads the client's bytes, and can open no file.
+//!
+//! A request goes `lines` → `incoming` → `transport` → rmcp → `server` → `arguments` →
+//! `dispatch` → `link` → the worker. Its result comes back through `reply` and `outbox`.
+
+mod arguments;
+mod audit;
+mod broker;
+mod catalog;
+mod dispatch;
+mod incoming;
+mod lines;
+mod link;
+mod media;
+mod outbox;
+mod port;
+mod reply;
+mod scan;
+mod server;
+mod shell;
+mod transport;
+mod uri;
+
+use std::error::Error;
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use beneath_privsep::child::{self, Role};
+use beneath_privsep::confine;
+use beneath_privsep::probe::Attempt;
+use beneath_protocol::control::{Errand, FrontSetup, Scope};
+
+use self::broker::Broker;
+use self::dispatch::Dispatcher;
+use self::port::Port;
+
+/// The whole life of a front process.
+pub fn run() -> Result<ExitCode, Box<dyn Error>> {
+    let channel = child::begin(Role::Front)?;
+    let setup: FrontSetup = channel.receive(usize::MAX)?;
+    // The event loop, and all else that seccomp will forbid, is set up before confinement.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let _context = runtime.enter();
+    let terminal = std::io::stdout().is_terminal();
+    let confine = || confine(Role::Front, setup.walls, &Scope::default(), &mut []);
+    let start = || -> Result<_, Box<dyn Error>> {
+        confine()?;
+        Ok(Dispatcher::start(Broker::new(channel), &setup)?)
+    };
+    Ok(match &setup.errand {
+        Errand::Mcp => {
+            let (input, output) = (Port::share(std::io::stdin())?, Port::share(std::io::stdout())?);
+            runtime.block_on(server::serve(start()?, &setup, input, output))
+        }
+        Errand::Call { tool, arguments } => {
+            runtime.block_on(shell::call(&*start()?, tool, arguments.as_deref(), terminal))
+        }
+        Errand::Command(command) => runtime.block_on(shell::command(&*start()?, command, terminal)),
+        Errand::Probe(probe) => {
+            let attempt = Attempt::new(probe.clone()).ok_or("there is no such act")?;
+            confine()?;
+            attempt.run([-1, -1])
+        }
+    })
+}
+
+/// The start of a client's text, for a message.
+fn excerpt(text: &str) -> String {
+    let end = text.floor_char_boundary(300);
+    format!("{}{}", &text[..end], if end < text.len() { "…" } else { "" })
+}
+
+/// The front has one thread, so a lock is never contended. rmcp merely asks for `Sync`.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

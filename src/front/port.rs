@@ -1,0 +1,81 @@
+//! Reads and writes any fd without blocking the event loop: pipe, socket, terminal or file.
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+
+use rustix::buffer::spare_capacity;
+use rustix::fs::{OFlags, fcntl_getfl, fcntl_setfl};
+use tokio::io::Interest;
+use tokio::net::UnixStream;
+
+pub enum Port {
+    /// The stream only stands for the fd in the event loop, so that need not be a socket.
+    Polled { fd: UnixStream, was_blocking: bool },
+    /// epoll refuses regular files, which are always ready.
+    Ready(OwnedFd),
+}
+
+impl Port {
+    pub fn new(fd: OwnedFd) -> io::Result<Self> {
+        let flags = fcntl_getfl(&fd)?;
+        fcntl_setfl(&fd, flags | OFlags::NONBLOCK)?;
+        Ok(Self::Polled {
+            fd: UnixStream::from_std(fd.into())?,
+            was_blocking: !flags.contains(OFlags::NONBLOCK),
+        })
+    }
+
+    /// For stdin and stdout, which may be anything.
+    pub fn share(fd: impl AsFd) -> io::Result<Self> {
+        Self::new(fd.as_fd().try_clone_to_owned()?)
+            .or_else(|_| fd.as_fd().try_clone_to_owned().map(Self::Ready))
+    }
+
+    /// Adds to `buffer`, within its spare capacity. Returns 0 at the end of the input.
+    pub async fn read(&self, buffer: &mut Vec<u8>) -> io::Result<usize> {
+        self.when(Interest::READABLE, |fd| rustix::io::read(fd, spare_capacity(buffer))).await
+    }
+
+    /// Reads exactly `len` bytes.
+    pub async fn read_exact(&self, len: usize) -> io::Result<Vec<u8>> {
+        let (mut bytes, mut filled) = (vec![0; len], 0);
+        while filled < len {
+            match self
+                .when(Interest::READABLE, |fd| rustix::io::read(fd, &mut bytes[filled..]))
+                .await?
+            {
+                0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+                read => filled += read,
+            }
+        }
+        Ok(bytes)
+    }
+
+    pub async fn write_all(&self, mut bytes: &[u8]) -> io::Result<()> {
+        while !bytes.is_empty() {
+            bytes =
+                &bytes[self.when(Interest::WRITABLE, |fd| rustix::io::write(fd, bytes)).await?..];
+        }
+        Ok(())
+    }
+
+    async fn when(
+        &self,
+        ready: Interest,
+        mut act: impl FnMut(BorrowedFd) -> rustix::io::Result<usize>,
+    ) -> io::Result<usize> {
+        match self {
+            Self::Polled { fd, .. } => fd.async_io(ready, || Ok(act(fd.as_fd())?)).await,
+            Self::Ready(fd) => Ok(act(fd.as_fd())?),
+        }
+    }
+}
+
+/// The flag is shared with whoever else has the file open, such as a shell on its terminal.
+impl Drop for Port {
+    fn drop(&mut self) {
+        if let Self::Polled { fd, was_blocking: true } = self {
+            let _ = fcntl_getfl(&*fd).and_then(|flags| fcntl_setfl(&*fd, flags - OFlags::NONBLOCK));
+        }
+    }
+}

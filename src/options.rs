@@ -1,0 +1,175 @@
+//! The server's options, defined once for the command line, its help and config files.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use beneath_broker::audit::Target;
+use beneath_protocol::control::Anchors;
+use beneath_protocol::tools::SPECS;
+use beneath_rules::Patterns;
+
+/// The sixteen tools of the Node server.
+#[rustfmt::skip]
+const NODE_TOOLS: [&str; 16] = [
+    "read_file", "read_text_file", "read_media_file", "read_multiple_files", "write_file",
+    "append_file", "edit_file", "create_directory", "list_directory", "list_directory_with_sizes",
+    "directory_tree", "move_file", "copy_file", "search_files", "get_file_info", "list_allowed_directories",
+];
+
+#[derive(Clone, Default, clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Read options from this TOML file, whose keys are the long names here, and `dirs`
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Started as root, become this user first
+    #[arg(long, value_name = "NAME|UID:GID")]
+    pub user: Option<String>,
+    /// Offer only these tools; `node` stands for the Node server's sixteen
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = tool)]
+    pub tools: Option<Vec<String>>,
+    /// Record each call and change of roots
+    #[arg(long, value_name = "journald|stderr|FILE", value_parser = audit_target)]
+    pub audit: Option<Target>,
+
+    /// Change nothing, and offer no tool that would
+    #[arg(long, help_heading = "Directories")]
+    pub read_only: bool,
+    /// Serve this directory read-only, whatever the roots are
+    #[arg(long, value_name = "DIR", help_heading = "Directories")]
+    pub read_only_dir: Vec<PathBuf>,
+    /// Let the client's roots only narrow the directories
+    #[arg(long, help_heading = "Directories")]
+    pub confine_roots: bool,
+    /// Add the client's roots to the directories instead of replacing them
+    #[arg(long, help_heading = "Directories")]
+    pub keep_dirs: bool,
+    /// Serve the directories whatever roots the client has
+    #[arg(long, help_heading = "Directories")]
+    pub ignore_roots: bool,
+
+    /// Hide what matches this gitignore pattern, and refuse every use of it
+    #[arg(long, value_name = "GLOB", value_parser = rule, help_heading = "Rules")]
+    pub deny: Vec<String>,
+    /// Let what matches this gitignore pattern be read but not changed
+    #[arg(long, value_name = "GLOB", value_parser = rule, help_heading = "Rules")]
+    pub protect: Vec<String>,
+    /// Deny keys, tokens and .env files, and protect what runs code later, such as git hooks
+    #[arg(long, help_heading = "Rules")]
+    pub deny_secrets: bool,
+    /// Read and write only files with these extensions or names, as in rs,md,Makefile
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = extension, help_heading = "Rules")]
+    pub allow_ext: Option<Vec<String>>,
+
+    /// The largest file to write or edit [default: 64MiB]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
+    pub max_file_size: Option<u64>,
+    /// The largest reply, once encoded [default: 9MiB]
+    #[arg(long, value_name = "SIZE", value_parser = reply_size, help_heading = "Limits")]
+    pub max_reply: Option<u64>,
+    /// The longest that one call may take [default: 60s]
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Limits")]
+    pub timeout: Option<Duration>,
+    /// How much to keep for undo, for each root [default: 1GiB]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
+    pub max_history: Option<u64>,
+    /// Keep nothing for undo
+    #[arg(long, help_heading = "Limits")]
+    pub no_history: bool,
+
+    /// Require Landlock and the jail, make the directories a ceiling, and treat warnings as errors
+    #[arg(long, help_heading = "Sandbox")]
+    pub strict: bool,
+    /// Start, with a warning, where the kernel cannot confine the server
+    #[arg(long, help_heading = "Sandbox")]
+    pub allow_weak_sandbox: bool,
+
+    /// Each command takes these in its own way.
+    #[arg(skip)]
+    pub dirs: Vec<PathBuf>,
+}
+
+impl Options {
+    /// Lays `over` on these. Switches, directories and rules add up; any other option is replaced.
+    pub fn overlay(self, over: Self) -> Self {
+        Self {
+            config: over.config.or(self.config),
+            user: over.user.or(self.user),
+            tools: over.tools.or(self.tools),
+            audit: over.audit.or(self.audit),
+            read_only: self.read_only || over.read_only,
+            read_only_dir: [self.read_only_dir, over.read_only_dir].concat(),
+            confine_roots: self.confine_roots || over.confine_roots,
+            keep_dirs: self.keep_dirs || over.keep_dirs,
+            ignore_roots: self.ignore_roots || over.ignore_roots,
+            deny: [self.deny, over.deny].concat(),
+            protect: [self.protect, over.protect].concat(),
+            deny_secrets: self.deny_secrets || over.deny_secrets,
+            allow_ext: over.allow_ext.or(self.allow_ext),
+            max_file_size: over.max_file_size.or(self.max_file_size),
+            max_reply: over.max_reply.or(self.max_reply),
+            timeout: over.timeout.or(self.timeout),
+            max_history: over.max_history.or(self.max_history),
+            no_history: self.no_history || over.no_history,
+            strict: self.strict || over.strict,
+            allow_weak_sandbox: self.allow_weak_sandbox || over.allow_weak_sandbox,
+            dirs: [self.dirs, over.dirs].concat(),
+        }
+    }
+
+    pub fn offers(&self, name: &str) -> bool {
+        let names = |given: &String| given == name || given == "node" && NODE_TOOLS.contains(&name);
+        self.tools.as_ref().is_none_or(|tools| tools.iter().any(names))
+    }
+}
+
+fn tool(name: &str) -> Result<String, String> {
+    let known: Vec<_> = SPECS.iter().map(|spec| spec.name).chain(["node"]).collect();
+    let name = name.trim();
+    known
+        .contains(&name)
+        .then(|| name.into())
+        .ok_or_else(|| format!("the tools are {}", known.join(", ")))
+}
+
+fn audit_target(target: &str) -> Result<Target, &'static str> {
+    match target {
+        "" => Err("give journald, stderr or a file's name"),
+        "journald" => Ok(Target::Journald),
+        "stderr" => Ok(Target::Stderr),
+        file => Ok(Target::File(file.into())),
+    }
+}
+
+fn rule(pattern: &str) -> Result<String, beneath_rules::BadPattern> {
+    let anywhere = Anchors { dirs: vec!["/".into()], roots: Vec::new() };
+    Patterns::new([pattern], &anywhere, Some("/".as_ref())).map(|_| pattern.into())
+}
+
+fn extension(ending: &str) -> Result<String, &'static str> {
+    let ending = ending.trim();
+    if ending.trim_matches('.').is_empty() || ending.contains(['/', '*', '?']) {
+        return Err("give extensions or whole names, as in rs,md,Makefile");
+    }
+    Ok(ending.into())
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    parse_size::parse_size(text)
+        .ok()
+        .filter(|&size| size > 0)
+        .ok_or("give a size above zero, such as 500KB or 10MiB")
+}
+
+fn reply_size(text: &str) -> Result<u64, &'static str> {
+    Some(size(text)?)
+        .filter(|size| (1000..=1 << 30).contains(size))
+        .ok_or("give a size from 1KB to 1GiB")
+}
+
+/// A bare number is seconds.
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let time = seconds.or_else(|| humantime::parse_duration(text).ok());
+    time.filter(|time| !time.is_zero()).ok_or("give a time above zero, such as 500ms, 30s or 10m")
+}

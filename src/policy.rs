@@ -1,0 +1,142 @@
+//! Turns options, and the user's environment, into the policy that the broker acts on.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use beneath_broker::audit::Target;
+use beneath_broker::{History, Links, Policy, RootsMode};
+use beneath_privsep::identity::Account;
+use beneath_protocol::control::{Limits, RuleSet, Settings};
+use beneath_protocol::path::absolute;
+use beneath_protocol::tools::{Effect, SPECS};
+use rustix::process::{getegid, geteuid};
+
+use crate::options::Options;
+
+const DEFAULTS: Limits = Limits {
+    file_size: 64 << 20,
+    reply: 9 << 20,
+    timeout: Duration::from_secs(60),
+    history: 1 << 30,
+};
+
+/// The places that belong to the user whom the server runs as.
+pub struct Homes {
+    home: Option<PathBuf>,
+    state: Option<PathBuf>,
+}
+
+impl Homes {
+    pub fn from_environment() -> Self {
+        let variable =
+            |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let account =
+            || Account::with_ids(geteuid().as_raw(), getegid().as_raw(), Vec::new()).ok()?.home;
+        Self { home: variable("HOME").or_else(account), state: variable("XDG_STATE_HOME") }
+    }
+
+    /// After a change of user, the environment is still that of the one before.
+    pub fn of(account: &Account) -> Self {
+        Self { home: account.home.clone(), state: None }
+    }
+
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        absolute(path, &env::current_dir().unwrap_or_else(|_| "/".into()), self.home.as_deref())
+    }
+
+    /// Links are resolved as far as the home directory. Any below it, a worker could have made.
+    fn store(&self) -> Option<PathBuf> {
+        let state =
+            self.state.clone().or_else(|| Some(self.home.as_ref()?.join(".local/state")))?;
+        let store = self.absolute(&state).join("beneath/history");
+        let in_home =
+            |home: &PathBuf| Some(home.canonicalize().ok()?.join(store.strip_prefix(home).ok()?));
+        self.home.as_ref().and_then(in_home).or(Some(store))
+    }
+}
+
+/// Why `options` cannot go together, if they cannot.
+pub fn conflict(options: &Options) -> Option<&'static str> {
+    let no_dirs = options.dirs.is_empty() && options.read_only_dir.is_empty();
+    if options.strict && options.allow_weak_sandbox {
+        Some("--strict and --allow-weak-sandbox contradict each other; drop one")
+    } else if options.keep_dirs && options.ignore_roots {
+        Some("--keep-dirs and --ignore-roots contradict each other; drop one")
+    } else if no_dirs && options.strict {
+        Some("--strict needs at least one DIR, as the ceiling for the client's roots")
+    } else if no_dirs && options.ignore_roots {
+        Some("--ignore-roots needs at least one DIR")
+    } else {
+        None
+    }
+}
+
+pub fn policy(options: &Options, homes: &Homes) -> Policy {
+    let log = if let Some(Target::File(log)) = &options.audit { Some(log.clone()) } else { None };
+    let sensitive = [
+        ("this program", env::current_exe().ok()),
+        ("the config file", options.config.clone()),
+        ("the audit log", log),
+    ];
+    let offered = SPECS.iter().filter(|spec| {
+        options.offers(spec.name) && (spec.effect == Effect::Reads || !options.read_only)
+    });
+    Policy {
+        dirs: options.dirs.clone(),
+        read_only_dirs: options.read_only_dir.clone(),
+        links: Links::Any,
+        read_only: options.read_only,
+        roots: match options {
+            Options { ignore_roots: true, .. } => RootsMode::Ignore,
+            Options { keep_dirs: true, .. } => RootsMode::Add,
+            _ => RootsMode::Replace,
+        },
+        ceiling: options.confine_roots || options.strict,
+        allow_weak_sandbox: options.allow_weak_sandbox,
+        history: if options.no_history { History::Off } else { History::Own },
+        store: homes.store(),
+        sensitive: sensitive
+            .into_iter()
+            .filter_map(|(what, path)| Some((what, path?)))
+            .flat_map(|(what, path)| {
+                places(&homes.absolute(&path)).into_iter().map(move |place| (what, place))
+            })
+            .collect(),
+        tools: offered.map(|spec| spec.name.into()).collect(),
+        settings: Settings {
+            limits: Limits {
+                file_size: options.max_file_size.unwrap_or(DEFAULTS.file_size),
+                reply: options.max_reply.map_or(DEFAULTS.reply, |size| size as usize),
+                timeout: options.timeout.unwrap_or(DEFAULTS.timeout),
+                history: options.max_history.unwrap_or(DEFAULTS.history),
+            },
+            rules: RuleSet {
+                deny: options.deny.clone(),
+                protect: options.protect.clone(),
+                deny_secrets: options.deny_secrets,
+                extensions: options.allow_ext.clone(),
+            },
+            strict: options.strict,
+            home: homes.home.as_ref().map(Into::into),
+            time_zone: env::var("TZ").ok(),
+            connection: connection_id(),
+        },
+    }
+}
+
+/// Where a file's name really is and, if that is a link, where the file is.
+fn places(path: &Path) -> Vec<PathBuf> {
+    let name =
+        path.parent().and_then(|parent| Some(parent.canonicalize().ok()?.join(path.file_name()?)));
+    let mut places: Vec<_> = name.into_iter().chain(path.canonicalize().ok()).collect();
+    places.dedup();
+    places
+}
+
+fn connection_id() -> String {
+    let mut bytes = [0; 8];
+    rustix::rand::getrandom(&mut bytes, rustix::rand::GetRandomFlags::empty())
+        .expect("the kernel has randomness");
+    format!("{:016x}", u64::from_le_bytes(bytes))
+}

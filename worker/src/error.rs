@@ -1,0 +1,240 @@
+//! Every way in which a call fails, worded for the model or person who must act on it.
+//!
+//! Where the Node server has the same failure, the first words are the same.
+
+use std::fmt::{self, Display};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use beneath_protocol::path::show;
+use beneath_protocol::work::Cause;
+use rustix::io::Errno;
+
+use crate::edit::EditError;
+use crate::glob::GlobError;
+use crate::history::HistoryError;
+use crate::text::TextError;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("Access denied - {0}")]
+    Denied(#[from] Denial),
+    #[error("{}", explain(*.errno, .path))]
+    Os { errno: Errno, path: Shown },
+    #[error("{0} Did you mean {1}?")]
+    NearMiss(Box<Error>, Shown),
+    #[error(
+        "Parent directory does not exist: {0} (ENOENT). Check the path; to make it, use create_directory, or createParents with write_file."
+    )]
+    NoParent(Shown),
+    #[error("ENOENT: the allowed directory {0} is gone. It can be used again once it is back.")]
+    RootGone(Shown),
+    #[error("Broken symlink: {0} leads to nothing. Use the target's own path, or delete the link.")]
+    BrokenLink(Shown),
+    #[error(
+        "Ambiguous Unicode path: several names look like {0}. Copy the exact one from list_directory."
+    )]
+    LookAlikes(Shown),
+    #[error("Refusing to {0}: {1} is not a regular file. Name a file instead.")]
+    NotAFile(&'static str, Shown),
+    #[error(
+        "Cannot copy a directory without recursive: {0}. Pass it to copy all that the directory holds."
+    )]
+    CopyNeedsRecursive(Shown),
+    #[error(
+        "ENOTEMPTY: the directory {0} is not empty. Pass recursive to delete all that it holds."
+    )]
+    DeleteNeedsRecursive(Shown),
+    #[error("Destination already exists: {0}. Choose another name, or delete that first.")]
+    DestinationExists(Shown),
+    #[error("EINVAL: {0} cannot go inside itself. Choose a destination outside it.")]
+    IntoItself(Shown),
+    #[error(
+        "EACCES: {0} would stop this halfway, because {1}. Nothing was changed; deal with that entry first."
+    )]
+    Obstacle(Shown, &'static str),
+    #[error("{0} is nested more than 1,024 levels deep. Work on its deeper parts first.")]
+    TooDeep(Shown),
+    #[error(
+        "{0} has changed since its hash was taken. Nothing was written; read it again, and get its hash from get_file_info."
+    )]
+    HashDiffers(Shown),
+    #[error(
+        "expectedHash must be 64 hexadecimal digits: the sha256 line of get_file_info with hash."
+    )]
+    BadHash,
+    #[error(
+        "Another program changed {0} during this call. Nothing was written; read it again and retry."
+    )]
+    ChangedMeanwhile(Shown),
+    #[error(
+        "{size} bytes is more than the {limit} that one file may have here (--max-file-size). Work on smaller files; ranged reads and copies take any size."
+    )]
+    FileTooLarge { size: u64, limit: u64 },
+    #[error(
+        "{path} has {size} bytes, and a reply can hold {room} (--max-reply). If it is text, page through it with read_text_file."
+    )]
+    ReplyTooLarge { path: Shown, size: u64, room: u64 },
+    #[error("{0} The write was in place and stopped halfway, so check the file's content.")]
+    Torn(Box<Error>),
+    #[error("The call was cancelled.")]
+    Cancelled,
+    #[error(
+        "The call timed out after {0:?} and was stopped. Ask for less: a narrower path, or excludePatterns."
+    )]
+    TimedOut(Duration),
+    #[error(
+        "The server met an internal error, which its log describes. Please report it, and check the files before you go on."
+    )]
+    Panicked,
+    #[error(transparent)]
+    Text(#[from] TextError),
+    #[error(transparent)]
+    Edit(#[from] EditError),
+    #[error(transparent)]
+    Glob(#[from] GlobError),
+    #[error(transparent)]
+    History(#[from] HistoryError),
+}
+
+/// None of these depends on what exists outside the roots, or names anything that is hidden.
+#[derive(Debug, thiserror::Error)]
+pub enum Denial {
+    #[error(
+        "path outside allowed directories: {0}. Use a path inside one; list_allowed_directories names them."
+    )]
+    Outside(Shown),
+    #[error(
+        "no allowed directories: the client has no usable root. Add one, or name directories when starting the server."
+    )]
+    NoRoots,
+    #[error(
+        "symlink target outside allowed directories: {0}. Only links that stay inside can be followed."
+    )]
+    LinkOutside(Shown),
+    #[error(
+        "Windows-style path: {0}. This server runs on Linux; list_allowed_directories shows its paths."
+    )]
+    WindowsPath(Shown),
+    #[error("the path has a NUL character, which no file name has. Remove it.")]
+    Nul,
+    #[error("read-only directory: {0} can be read but not changed. Write somewhere else.")]
+    ReadOnly(Shown),
+    #[error("{0} is hidden by the server's rules. Ask the user if you need it.")]
+    Hidden(Shown),
+    #[error(
+        "{0} is protected by the server's rules: it can be read but not changed. Ask the user to change it."
+    )]
+    Protected(Shown),
+    #[error("{0} is not of a file type that the server allows (--allow-ext). Use a file that is.")]
+    FileType(Shown),
+    #[error(
+        "{0} holds, or would hold, something that the server's rules cover. Handle its other entries one by one."
+    )]
+    Holds(Shown),
+    #[error(
+        "{0} is or holds {1}, so it must stay where it is. Handle its other entries one by one."
+    )]
+    Anchored(Shown, &'static str),
+    #[error("{0} is on a kernel filesystem such as /proc or /sys. Only ordinary files are served.")]
+    Kernel(Shown),
+    #[error(
+        "{0} has other hard links, and one may lie outside (--strict). Copy it, and change the copy."
+    )]
+    HardLinked(Shown),
+    #[error("the server's rules cover that change. Ask the user to undo it.")]
+    HiddenChange,
+}
+
+impl Error {
+    pub fn errno(&self) -> Option<Errno> {
+        if let Self::Os { errno, .. } = self { Some(*errno) } else { None }
+    }
+
+    pub fn is_stop(&self) -> bool {
+        matches!(
+            self,
+            Self::Cancelled
+                | Self::TimedOut(_)
+                | Self::Text(TextError::Stopped)
+                | Self::Edit(EditError::Stopped | EditError::Text(TextError::Stopped))
+        )
+    }
+
+    pub fn cause(&self) -> Cause {
+        match self {
+            Self::Denied(_) => Cause::Denied,
+            Self::Os { errno: Errno::NOENT | Errno::NOTDIR | Errno::ISDIR, .. }
+            | Self::NearMiss(..)
+            | Self::NoParent(_)
+            | Self::RootGone(_)
+            | Self::BrokenLink(_) => Cause::Missing,
+            _ => Cause::Other,
+        }
+    }
+}
+
+/// A path in a message.
+#[derive(Debug)]
+pub struct Shown(PathBuf);
+
+impl<P: AsRef<Path> + ?Sized> From<&P> for Shown {
+    fn from(path: &P) -> Self {
+        Self(path.as_ref().into())
+    }
+}
+
+impl Display for Shown {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let text = show(&self.0);
+        let end = text.floor_char_boundary(1000);
+        write!(f, "{}{}", &text[..end], if end < text.len() { "…" } else { "" })
+    }
+}
+
+/// Says which path a syscall failed on.
+pub trait On<T> {
+    fn on(self, path: &Path) -> Result<T>;
+}
+
+impl<T> On<T> for Result<T, Errno> {
+    fn on(self, path: &Path) -> Result<T> {
+        self.map_err(|errno| Error::Os { errno, path: path.into() })
+    }
+}
+
+impl<T> On<T> for io::Result<T> {
+    fn on(self, path: &Path) -> Result<T> {
+        self.map_err(|error| Errno::from_io_error(&error).unwrap_or(Errno::IO)).on(path)
+    }
+}
+
+#[rustfmt::skip]
+fn explain(errno: Errno, path: &Shown) -> String {
+    let (code, cause, advice) = match errno {
+        Errno::NOENT => ("ENOENT", "no such file or directory", "Check the name with list_directory or search_files"),
+        Errno::NOTDIR => ("ENOTDIR", "not a directory", "A file stands where a directory is needed; check the path"),
+        Errno::ISDIR => ("EISDIR", "a directory, not a file", "Use list_directory to see what it holds"),
+        Errno::EXIST => ("EEXIST", "the name is taken", "Choose another"),
+        Errno::NOTEMPTY => ("ENOTEMPTY", "the directory is not empty", "Something is adding to it; try again"),
+        Errno::ACCESS => ("EACCES", "permission denied", PERMISSIONS),
+        Errno::PERM => ("EPERM", "operation not permitted", PERMISSIONS),
+        Errno::LOOP => ("ELOOP", "too many symlinks, or one that has just changed", "Use the target's own path"),
+        Errno::NAMETOOLONG => ("ENAMETOOLONG", "name too long", "A name may have 255 bytes, and a path 4,095"),
+        Errno::NOSPC => ("ENOSPC", "no space left on the device", "Free some and try again"),
+        Errno::DQUOT => ("EDQUOT", "disk quota exceeded", "Free some space and try again"),
+        Errno::FBIG => ("EFBIG", "file too large for this filesystem or user", "Write less"),
+        Errno::ROFS => ("EROFS", "read-only filesystem", "Write somewhere else"),
+        Errno::BUSY => ("EBUSY", "in use, or a mount point", "Try again once it is free"),
+        Errno::TXTBSY => ("ETXTBSY", "a running program", "Stop it first"),
+        Errno::MFILE | Errno::NFILE => ("EMFILE", "too many open files", "Raise the server's limit (ulimit -n)"),
+        other => return format!("{}: {path}. Try again, and tell the user if it persists.", io::Error::from(other)),
+    };
+    format!("{code}: {cause}: {path}. {advice}.")
+}
+
+const PERMISSIONS: &str = "File permissions bind the server even when root starts it; change them, \
+                           or start it with --user as the files' owner";

@@ -1,0 +1,118 @@
+//! Puts new content in a file, by a rename wherever that leaves the file what it was.
+
+use std::fs::File;
+use std::io::Write;
+
+use rustix::fs::{FallocateFlags, OFlags, fallocate, flistxattr};
+use rustix::io::Errno;
+
+use super::Content;
+use super::staging::Staging;
+use crate::error::{Denial, Error, On, Result};
+use crate::job::{Clock, World};
+use crate::paths::{At, NewMode, OpenFile};
+
+/// In the jail, every owner but ourselves shows as this.
+const ANYONE_ELSE: u32 = 65534;
+
+pub fn create(at: At, content: Content, clock: &Clock) -> Result<()> {
+    fill(Staging::file(at, NewMode::Usual)?, content, clock)?.finish(|staged, at| staged.rename(at))
+}
+
+/// A rename alone would replace a read-only file, so this comes before any write.
+pub fn check(world: &World, at: At, old: &OpenFile) -> Result<()> {
+    if world.settings.strict && old.stat.is_hard_linked() {
+        return Err(Denial::HardLinked(at.path.into()).into());
+    }
+    at.check_writable()
+}
+
+/// An empty file beside `old` that is like it in all but content, if one can be made.
+pub fn stand_in<'a>(world: &World, at: At<'a>, old: &OpenFile) -> Result<Option<Staging<'a>>> {
+    let plain = |file| attribute_names(file).is_some_and(|names| names.is_empty());
+    let group_unknown = world.jailed && old.stat.owner().1 == ANYONE_ELSE;
+    if old.stat.is_hard_linked() || group_unknown || !plain(&old.file) {
+        return Ok(None);
+    }
+    let staged = match Staging::file(at, NewMode::Exactly(old.stat.mode())) {
+        Err(error) if matches!(error.errno(), Some(Errno::ACCESS | Errno::PERM | Errno::ROFS)) => {
+            return Ok(None);
+        }
+        staged => staged?,
+    };
+    // The attributes include being a mount point, and flags such as nodump.
+    let traits =
+        |file: &OpenFile| (file.stat.mode(), file.stat.owner(), file.stat.0.stx_attributes);
+    Ok((traits(&staged.held) == traits(old) && plain(&staged.held.file)).then_some(staged))
+}
+
+pub fn replace(staged: Staging, old: &OpenFile, content: Content, clock: &Clock) -> Result<()> {
+    fill(staged, content, clock)?.finish(|staged, at| {
+        if !at.stat()?.untouched_since(&old.stat) {
+            return Err(Error::ChangedMeanwhile(at.path.into()));
+        }
+        staged.rename_over(at)
+    })
+}
+
+/// Space is reserved first, so that a full disk stops this before it begins. A kill can tear it.
+pub fn in_place(at: At, old: &OpenFile, content: Content) -> Result<()> {
+    let file = reopen(at, old, OFlags::WRONLY)?;
+    match fallocate(&file, FallocateFlags::KEEP_SIZE, 0, content.len()) {
+        Ok(()) | Err(Errno::OPNOTSUPP | Errno::INVAL) => {}
+        Err(errno) => {
+            // Gives back what was reserved before the space ran out.
+            let _ = file.set_len(old.stat.size());
+            return Err(errno).on(at.path);
+        }
+    }
+    content
+        .write_to(&file, &Clock::endless(), at.path)
+        .and_then(|()| file.set_len(content.len()).and_then(|()| file.sync_all()).on(at.path))
+        .map_err(|error| Error::Torn(error.into()))
+}
+
+/// Other programs may be appending too, as to a log, and lose nothing by this.
+pub fn append(at: At, old: &OpenFile, content: Content) -> Result<()> {
+    let OpenFile { mut file, stat } = at.open_file(OFlags::WRONLY | OFlags::APPEND)?;
+    if !stat.same_inode(&old.stat) {
+        return Err(Error::ChangedMeanwhile(at.path.into()));
+    }
+    content
+        .pieces(&Clock::endless(), at.path, |_, piece| file.write_all(piece).on(at.path))
+        .and_then(|()| file.sync_all().on(at.path))
+        .inspect_err(|_| drop(file.set_len(stat.size())))
+}
+
+pub fn truncate(at: At, old: &OpenFile, len: u64) -> Result<()> {
+    let file = reopen(at, old, OFlags::WRONLY)?;
+    file.set_len(len).and_then(|()| file.sync_all()).on(at.path)
+}
+
+/// The names of a file's ACLs and extended attributes, or `None` if there are too many to tell.
+/// The SELinux label is left out: every file has one, and a new file gets its directory's.
+pub fn attribute_names(file: &File) -> Option<Vec<Vec<u8>>> {
+    let mut list = [0u8; 256];
+    let len = match flistxattr(file, &mut list) {
+        Err(Errno::OPNOTSUPP) => 0,
+        listed => listed.ok()?,
+    };
+    let names = list[..len].split(|&byte| byte == 0);
+    Some(names.filter(|name| !matches!(*name, b"" | b"security.selinux")).map(Vec::from).collect())
+}
+
+fn fill<'a>(staged: Staging<'a>, content: Content, clock: &Clock) -> Result<Staging<'a>> {
+    let (file, path) = (&staged.held.file, staged.at().path);
+    content.write_to(file, clock, path)?;
+    file.sync_all().on(path)?;
+    Ok(staged)
+}
+
+fn reopen(at: At, old: &OpenFile, access: OFlags) -> Result<File> {
+    let OpenFile { file, stat } = at.open_file(access)?;
+    if stat.untouched_since(&old.stat) {
+        Ok(file)
+    } else {
+        Err(Error::ChangedMeanwhile(at.path.into()))
+    }
+}

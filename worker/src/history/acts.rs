@@ -1,0 +1,246 @@
+//! The changes that can be made to files, each with what it keeps for its own reversal.
+
+use std::path::Path;
+
+use rustix::io::Errno;
+
+use super::entry::{AFTER, BEFORE, Effect, Tail, save};
+use super::recover::remove_empty_parents;
+use super::{Change, inside};
+use crate::error::{Error, Result};
+use crate::files::copy::copy;
+use crate::files::fingerprint::{self, QUICK, WHOLE};
+use crate::files::survey::{check_rules, for_removal};
+use crate::files::{Content, staging, write};
+use crate::paths::{Access, At, Dir, Kind, NewMode, OpenFile, Place};
+
+/// New content up to this size is kept too, so that the change can be shown as a diff.
+const SHOWN: u64 = 1 << 20;
+
+impl Change<'_, '_> {
+    pub fn create_file(self, place: Place, content: Content) -> Result<()> {
+        let (clock, shown) = (self.job.clock, self.to_show(content, 0));
+        self.job.world.roots.check(&place.real, Some(Kind::File), Access::Write)?;
+        self.job.report.written += content.len();
+        let fingerprint =
+            self.describe(|| Ok(fingerprint::of_file(&content.sha256(clock, &place.real)?)))?;
+        self.create(place, fingerprint, shown, |at| write::create(at, content, clock))
+    }
+
+    pub fn create_directory(self, place: Place) -> Result<()> {
+        let act = |at: At| at.create_directory(NewMode::Usual).map(|()| at.dir.sync());
+        self.create(place, fingerprint::of_empty_directory(), None, act)
+    }
+
+    pub fn copy(self, from: At, to: Place) -> Result<Vec<String>> {
+        let (clock, mut notes) = (self.job.clock, Vec::new());
+        check_rules(self.job, from, &[(from.path, Access::Read), (&to.real, Access::Entry)])?;
+        let fingerprint = self.describe(|| fingerprint::of(from, WHOLE, clock))?;
+        self.create(to, fingerprint, None, |to| {
+            let lost = copy(from, to, false, clock)?.sentence();
+            notes.extend(
+                (!lost.is_empty()).then(|| format!("The copy has the same content.{lost}")),
+            );
+            Ok(())
+        })?;
+        Ok(notes)
+    }
+
+    /// Brings back what a delete put in the history.
+    pub(super) fn restore(self, saved: At, place: Place) -> Result<()> {
+        let clock = self.job.clock;
+        check_rules(self.job, saved, &[(&place.real, Access::Entry)])?;
+        self.create(place, fingerprint::of(saved, WHOLE, clock)?, None, |at| {
+            match saved.rename(at) {
+                Err(error) if needs_copy(&error) => {
+                    copy(saved, at, true, clock).map(|_| drop(staging::discard(saved)))
+                }
+                renamed => renamed.map(|()| at.dir.sync()),
+            }
+        })
+    }
+
+    pub fn overwrite(mut self, at: At, old: &OpenFile, content: Content) -> Result<()> {
+        let (world, clock) = (self.job.world, self.job.clock);
+        write::check(world, at, old)?;
+        self.job.report.written += content.len();
+        let (before, shown) = (Content::from(old), self.to_show(content, old.stat.size()));
+        // Hashing a file that is too large to keep would only waste time.
+        let keepable = before.len() <= world.settings.limits.history;
+        let hash = |content: Content| {
+            self.describe(
+                || if keepable { content.sha256(clock, at.path) } else { Ok(String::new()) },
+            )
+        };
+        let effect = Effect::Rewrote { before: hash(before)?, after: hash(content)? };
+        let kept = self.record(effect, before.len() + shown.map_or(0, Content::len), |dir| {
+            save(dir, BEFORE, before, clock)?;
+            shown.map_or(Ok(()), |shown| save(dir, AFTER, shown, clock))
+        })?;
+        let outcome = match write::stand_in(world, at, old)? {
+            Some(staged) => write::replace(staged, old, content, clock),
+            None => {
+                // With both versions on disk, a torn file can be recognised and mended.
+                let borrowed = kept.filter(|_| shown.is_none());
+                borrowed.as_ref().map_or(Ok(()), |dir| save(dir, AFTER, content, clock))?;
+                self.sync()?;
+                write::in_place(at, old, content)
+                    .map(|()| drop(borrowed.map(|dir| inside(&dir, AFTER).unlink(Kind::File))))
+            }
+        };
+        self.finish(outcome)
+    }
+
+    pub fn append(mut self, at: At, old: &OpenFile, content: Content) -> Result<()> {
+        write::check(self.job.world, at, old)?;
+        self.job.report.written += content.len();
+        self.record_tail(Effect::Appended, old.into(), content, at.path)?;
+        let outcome = write::append(at, old, content);
+        self.finish(outcome)
+    }
+
+    pub(super) fn truncate(mut self, at: At, old: &OpenFile, len: u64) -> Result<()> {
+        write::check(self.job.world, at, old)?;
+        let whole = Content::from(old);
+        self.record_tail(
+            Effect::Truncated,
+            whole.part(0..len),
+            whole.part(len..u64::MAX),
+            at.path,
+        )?;
+        let outcome = write::truncate(at, old, len);
+        self.finish(outcome)
+    }
+
+    pub fn rename(mut self, from: At, to: At) -> Result<()> {
+        let clock = self.job.clock;
+        check_rules(self.job, from, &[(from.path, Access::Entry), (to.path, Access::Entry)])?;
+        let fingerprint = self.describe(|| fingerprint::of(from, QUICK, clock))?;
+        self.record(Effect::Moved { fingerprint }, 0, |_| Ok(()))?;
+        let outcome = match from.rename(to) {
+            Err(error) if error.errno() == Some(Errno::XDEV) => self.move_by_copy(from, to),
+            renamed => renamed.map(|()| [to, from].iter().for_each(|at| at.dir.sync())),
+        };
+        self.finish(outcome)
+    }
+
+    /// Deletes what is at `at`, and then up to `parents` directories that this leaves empty.
+    pub fn delete(mut self, at: At, parents: usize, permanent: bool) -> Result<()> {
+        let (roots, clock) = (&self.job.world.roots, self.job.clock);
+        check_rules(self.job, at, &[(at.path, Access::Entry)])?;
+        let survey = for_removal(at, clock)?;
+        let mut kept = None;
+        if !permanent && self.is_kept() {
+            // A file with another name can still change while the history has it.
+            let fingerprint =
+                (!survey.hard_links).then(|| fingerprint::of(at, QUICK, clock)).transpose()?;
+            match self
+                .try_record(Effect::Deleted { fingerprint, parents }, survey.bytes, |_| Ok(()))?
+            {
+                Ok(dir) => kept = dir,
+                Err(why) if self.is_undo() => {
+                    self.job.note(format!("This cannot be redone, because {why}."))
+                }
+                Err(why) => return Err(self.cannot_hold(at.path, why)),
+            }
+        }
+        let outcome = match kept {
+            Some(dir) => self.put_away(at, &dir),
+            None => self.record_irreversible().and_then(|()| staging::discard(at)),
+        };
+        if outcome.is_ok() {
+            at.dir.sync();
+            remove_empty_parents(roots, at.path, parents);
+        }
+        self.finish(outcome)
+    }
+
+    fn put_away(&mut self, at: At, entry: &Dir) -> Result<()> {
+        let saved = inside(entry, BEFORE);
+        match at.rename(saved) {
+            Err(error) if needs_copy(&error) => {}
+            renamed => return renamed,
+        }
+        let lost = match copy(at, saved, true, self.job.clock) {
+            Err(error) if !error.is_stop() => {
+                return Err(self.cannot_hold(
+                    at.path,
+                    format!("it could not be copied to the history ({error})"),
+                ));
+            }
+            copied => copied?.sentence(),
+        };
+        if !lost.is_empty() {
+            self.job.note(format!("The history holds a copy, for undo.{lost}"));
+        }
+        self.sync()?;
+        staging::discard(at)
+    }
+
+    fn move_by_copy(&mut self, from: At, to: At) -> Result<()> {
+        if let Some(special) = for_removal(from, self.job.clock)?.special {
+            return Err(Error::Obstacle(
+                (&special).into(),
+                "a FIFO, socket or device cannot move to another filesystem",
+            ));
+        }
+        let lost = copy(from, to, true, self.job.clock)?.sentence();
+        staging::discard(from)?;
+        from.dir.sync();
+        self.job.note(format!("This was moved by copying, which keeps modes but not times.{lost}"));
+        Ok(())
+    }
+
+    fn create(
+        mut self,
+        mut place: Place,
+        fingerprint: String,
+        shown: Option<Content>,
+        act: impl FnOnce(At) -> Result<()>,
+    ) -> Result<()> {
+        let (roots, clock, parents) =
+            (&self.job.world.roots, self.job.clock, place.missing_parents());
+        self.record(
+            Effect::Created { fingerprint, parents },
+            shown.map_or(0, Content::len),
+            |dir| shown.map_or(Ok(()), |shown| save(dir, AFTER, shown, clock)),
+        )?;
+        let outcome = place.make_parents().and_then(|()| act(place.at()?));
+        if outcome.is_err() {
+            remove_empty_parents(roots, &place.real, parents);
+        }
+        self.finish(outcome)
+    }
+
+    fn record_tail(
+        &mut self,
+        effect: fn(Tail) -> Effect,
+        head: Content,
+        tail: Content,
+        path: &Path,
+    ) -> Result<()> {
+        let clock = self.job.clock;
+        if self.is_kept() {
+            self.record(effect(Tail::of(head, tail, clock, path)?), tail.len(), |dir| {
+                save(dir, AFTER, tail, clock)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Reading everything to describe it is skipped where no history is kept.
+    fn describe(&self, describe: impl FnOnce() -> Result<String>) -> Result<String> {
+        if self.is_kept() { describe() } else { Ok(String::new()) }
+    }
+
+    /// `content`, if it is small and the history has room for it beside `other` bytes.
+    fn to_show<'c>(&self, content: Content<'c>, other: u64) -> Option<Content<'c>> {
+        let room = self.job.world.settings.limits.history / 4;
+        (content.len() <= SHOWN && content.len() + other <= room).then_some(content)
+    }
+}
+
+/// Another mount, or a directory whose `..` we may not rewrite.
+fn needs_copy(error: &Error) -> bool {
+    matches!(error.errno(), Some(Errno::XDEV | Errno::ACCESS))
+}

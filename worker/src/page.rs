@@ -1,0 +1,60 @@
+//! Gathers a list's rows within `offset`, `limit` and the size of a reply.
+
+use crate::job::Job;
+use beneath_protocol::budget::encoded_len;
+
+pub struct Page {
+    text: String,
+    offset: u64,
+    limit: u64,
+    room: usize,
+    /// Rows passed over or taken so far.
+    seen: u64,
+    more: bool,
+}
+
+impl Page {
+    pub fn new(offset: Option<u64>, limit: Option<u64>, room: usize) -> Self {
+        let (offset, limit) = (offset.unwrap_or(0), limit.unwrap_or(u64::MAX));
+        Self { text: String::new(), offset, limit, room, seen: 0, more: false }
+    }
+
+    /// Adds the row that `parts` make up. Returns whether more are wanted.
+    pub fn push(&mut self, parts: &[&str]) -> bool {
+        if let Some(taken) = self.seen.checked_sub(self.offset) {
+            let size = parts.iter().map(|part| encoded_len(part)).sum::<usize>() + 2;
+            self.more |= taken == self.limit || size > self.room;
+            if self.more {
+                return false;
+            }
+            self.room -= size;
+            self.text.extend((taken > 0).then_some('\n'));
+            self.text.extend(parts.iter().copied());
+        }
+        self.seen += 1;
+        true
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.seen == 0 && !self.more
+    }
+
+    /// The rows, with a note on how to go on if some were left.
+    pub fn finish(self, job: &mut Job, rows: &str) -> String {
+        let Self { offset, seen, .. } = self;
+        if self.more && seen == offset {
+            job.note(format!(
+                "The next row is too long for a reply. Pass offset {} to skip it.",
+                seen + 1
+            ));
+        } else if self.more {
+            job.note(format!(
+                "These are {rows} {} to {seen}. For more, call again with offset {seen}.",
+                offset + 1
+            ));
+        } else if offset > 0 && seen <= offset {
+            job.note(format!("Offset {offset} is past the end: there are {seen} {rows}."));
+        }
+        self.text
+    }
+}

@@ -1,0 +1,64 @@
+//! One entry's name, which cannot lead anywhere else.
+
+use std::borrow::Cow;
+use std::ffi::{CStr, CString, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+const STAGING: &str = ".beneath-staging-";
+
+/// Never empty, never `..`, and without `/`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Name(Cow<'static, CStr>);
+
+impl Name {
+    /// A directory, named from within. This is how a root is reached.
+    pub const HERE: &Self = &Self::fixed(c".");
+
+    pub fn new(name: impl AsRef<OsStr>) -> Option<Self> {
+        let bytes = name.as_ref().as_bytes();
+        let single = !matches!(bytes, b"" | b"." | b"..") && !bytes.contains(&b'/');
+        CString::new(bytes).ok().filter(|_| single).map(|name| Self(name.into()))
+    }
+
+    /// For constants, where the check is made at compile time.
+    pub const fn fixed(name: &'static CStr) -> Self {
+        let mut rest = name.to_bytes();
+        assert!(!matches!(rest, b"" | b".."));
+        while let [first, tail @ ..] = rest {
+            assert!(*first != b'/');
+            rest = tail;
+        }
+        Self(Cow::Borrowed(name))
+    }
+
+    pub fn staging(slot: u8) -> Self {
+        Self::new(format!("{STAGING}{slot}")).expect("a staging name is a name")
+    }
+
+    pub fn is_staging(&self) -> bool {
+        is_staging(self.as_ref())
+    }
+
+    pub(super) fn as_c_str(&self) -> &CStr {
+        &self.0
+    }
+}
+
+/// Whether `name` is one under which changes are prepared. Tools neither show nor make those.
+pub fn is_staging(name: &OsStr) -> bool {
+    let slot = name.as_bytes().strip_prefix(STAGING.as_bytes());
+    slot.is_some_and(|slot| !slot.is_empty() && slot.iter().all(u8::is_ascii_digit))
+}
+
+impl AsRef<OsStr> for Name {
+    fn as_ref(&self) -> &OsStr {
+        OsStr::from_bytes(self.0.to_bytes())
+    }
+}
+
+impl AsRef<Path> for Name {
+    fn as_ref(&self) -> &Path {
+        Path::new(OsStr::from_bytes(self.0.to_bytes()))
+    }
+}

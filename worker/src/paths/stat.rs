@@ -1,0 +1,69 @@
+//! What the kernel says about one inode.
+
+use beneath_privsep::inode;
+use rustix::fs::{FileType, Statx, StatxAttributes};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Directory,
+    Link,
+    /// A FIFO, a socket or a device.
+    Special,
+}
+
+impl From<FileType> for Kind {
+    fn from(kind: FileType) -> Self {
+        match kind {
+            FileType::RegularFile => Self::File,
+            FileType::Directory => Self::Directory,
+            FileType::Symlink => Self::Link,
+            _ => Self::Special,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Stat(pub Statx);
+
+impl Stat {
+    pub fn kind(&self) -> Kind {
+        FileType::from_raw_mode(self.0.stx_mode.into()).into()
+    }
+
+    pub fn size(&self) -> u64 {
+        self.0.stx_size
+    }
+
+    /// The permission bits, with setuid, setgid and sticky.
+    pub fn mode(&self) -> u32 {
+        u32::from(self.0.stx_mode) & 0o7777
+    }
+
+    pub fn owner(&self) -> (u32, u32) {
+        (self.0.stx_uid, self.0.stx_gid)
+    }
+
+    pub fn is_hard_linked(&self) -> bool {
+        self.0.stx_nlink > 1 && self.kind() != Kind::Directory
+    }
+
+    pub fn is_mount_point(&self) -> bool {
+        self.0.stx_attributes.contains(StatxAttributes::MOUNT_ROOT)
+    }
+
+    pub fn is_immutable(&self) -> bool {
+        self.0.stx_attributes.intersects(StatxAttributes::IMMUTABLE | StatxAttributes::APPEND)
+    }
+
+    pub fn same_inode(&self, other: &Self) -> bool {
+        inode::of(&self.0) == inode::of(&other.0)
+    }
+
+    /// Whether this is the inode of `earlier`, with no sign of a write since.
+    pub fn untouched_since(&self, earlier: &Self) -> bool {
+        let version =
+            |Self(stat): &Self| (stat.stx_size, stat.stx_mtime.tv_sec, stat.stx_mtime.tv_nsec);
+        self.same_inode(earlier) && version(self) == version(earlier)
+    }
+}

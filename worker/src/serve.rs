@@ -1,0 +1,117 @@
+//! Takes calls from the front and answers each from the thread that read it.
+//!
+//! The front decides which calls may overlap. Here, one thread always listens: before it turns to
+//! a call it makes sure that another will take its place, so a cancellation always gets through.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufReader, ErrorKind};
+use std::os::fd::OwnedFd;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, Scope};
+
+use beneath_privsep::frame;
+use beneath_protocol::work::{Call, MAX_LINE, MAX_MESSAGE, PARALLEL_CALLS, ToFront, ToWorker};
+
+use crate::error::Error;
+use crate::job::{Clock, Job, World};
+use crate::{history, tools};
+
+/// Walks recurse, 1,024 levels deep at most.
+const STACK: usize = 16 << 20;
+
+struct Server<'a> {
+    world: &'a World,
+    calls: Mutex<BufReader<&'a File>>,
+    replies: Mutex<&'a File>,
+    cancellations: Mutex<HashMap<u64, Arc<AtomicBool>>>,
+    threads: AtomicUsize,
+    busy: AtomicUsize,
+}
+
+pub fn serve(world: &World, front: OwnedFd) -> io::Result<()> {
+    let front = File::from(front);
+    let server = Server {
+        world,
+        calls: Mutex::new(BufReader::new(&front)),
+        replies: Mutex::new(&front),
+        cancellations: Mutex::default(),
+        threads: AtomicUsize::new(1),
+        busy: AtomicUsize::new(0),
+    };
+    history::settle_all(world);
+    thread::scope(|scope| server.listen(scope))
+}
+
+impl Server<'_> {
+    fn listen<'s>(&'s self, scope: &'s Scope<'s, '_>) -> ! {
+        let error = loop {
+            if let Err(error) = self.take_one(scope) {
+                break error;
+            }
+        };
+        let front_gone = matches!(
+            error.kind(),
+            ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe | ErrorKind::ConnectionReset
+        );
+        if !front_gone {
+            eprintln!("the worker cannot go on: {error}");
+        }
+        std::process::exit(i32::from(!front_gone))
+    }
+
+    fn take_one<'s>(&'s self, scope: &'s Scope<'s, '_>) -> io::Result<()> {
+        let mut calls = lock(&self.calls);
+        let (id, call, progress) = match frame::read(&mut *calls, MAX_LINE + MAX_MESSAGE)? {
+            ToWorker::Call { id, call, progress } => (id, call, progress),
+            ToWorker::Cancel { id } => {
+                lock(&self.cancellations).get(&id).inspect(|flag| flag.store(true, SeqCst));
+                return Ok(());
+            }
+        };
+        let cancelled = Arc::clone(lock(&self.cancellations).entry(id).or_default());
+        let (busy, threads) = (self.busy.fetch_add(1, SeqCst) + 1, self.threads.load(SeqCst));
+        if busy == threads && threads <= PARALLEL_CALLS {
+            // Short of threads, calls merely wait their turn.
+            let spawned =
+                thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || self.listen(scope));
+            self.threads.fetch_add(spawned.is_ok().into(), SeqCst);
+        }
+        drop(calls);
+
+        let (reply, body) = self.answer(id, call, &cancelled, progress);
+        lock(&self.cancellations).remove(&id);
+        self.busy.fetch_sub(1, SeqCst);
+        frame::write(*lock(&self.replies), &reply, &body)
+    }
+
+    fn answer(
+        &self,
+        id: u64,
+        call: Call,
+        cancelled: &AtomicBool,
+        progress: bool,
+    ) -> (ToFront, Vec<u8>) {
+        // In the jail there are no names to look at. There the front asks the broker instead.
+        if !self.world.jailed && !self.world.roots.unchanged() {
+            return (ToFront::Stale { id }, Vec::new());
+        }
+        let report = |millis| {
+            drop(frame::write(*lock(&self.replies), &ToFront::Progress { id, millis }, &[]))
+        };
+        let timeout = self.world.settings.limits.timeout;
+        let clock = Clock::new(timeout, cancelled, progress.then_some(&report));
+        let mut job = Job::new(self.world, &clock);
+        let outcome = catch_unwind(AssertUnwindSafe(|| tools::run(&mut job, call)));
+        match outcome.unwrap_or(Err(Error::Panicked)) {
+            Ok(body) => (ToFront::Done { id, result: Ok(job.succeed()) }, body),
+            Err(error) => (ToFront::Done { id, result: Err(job.fail(error)) }, Vec::new()),
+        }
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

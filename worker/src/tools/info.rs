@@ -1,0 +1,76 @@
+//! The tools that describe a file, and the server's own bounds.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use beneath_protocol::path::show;
+use beneath_protocol::tools::GetFileInfo;
+
+use crate::dates;
+use crate::error::Result;
+use crate::files::Content;
+use crate::job::Job;
+use crate::paths::{Access, Kind};
+
+pub fn file(job: &mut Job, GetFileInfo { path, hash }: GetFileInfo) -> Result<String> {
+    let place = job.world.roots.find(&path, Access::Read)?;
+    let stat = place.existing()?;
+    let [created, modified, accessed] =
+        [stat.0.stx_btime, stat.0.stx_mtime, stat.0.stx_atime].map(|time| {
+            // JavaScript rounds to a millisecond first.
+            dates::javascript(
+                time.tv_sec.saturating_add((time.tv_nsec >= 999_500_000).into()),
+                &job.world.zone,
+            )
+        });
+    let mut text = format!(
+        "size: {}\ncreated: {created}\nmodified: {modified}\naccessed: {accessed}\n\
+         isDirectory: {}\nisFile: {}\npermissions: {:03o}\nhardLinks: {}",
+        stat.size(),
+        stat.kind() == Kind::Directory,
+        stat.kind() == Kind::File,
+        stat.mode() & 0o777,
+        stat.0.stx_nlink,
+    );
+    if hash && stat.kind() == Kind::File {
+        let sha256 = Content::from(&place.open("read")?).sha256(job.clock, &place.real)?;
+        let _ = write!(text, "\nsha256: {sha256}");
+    } else if hash {
+        job.note("Only a regular file has a hash.");
+    }
+    Ok(text)
+}
+
+pub fn allowed(job: &mut Job) -> String {
+    let (roots, rules) = (&job.world.roots, &job.world.settings.rules);
+    let mut text = format!("Allowed directories:\n{}", lines(roots.spellings(), ""));
+    let read_only = lines(roots.scope().read_only.iter().map(|place| &**place), "  ");
+    if !read_only.is_empty() {
+        let _ = write!(
+            text,
+            "\n\nRead-only directories (writes refused, whatever the allowed directories in force):\n{read_only}"
+        );
+    }
+    // The patterns themselves are not shown, since they would name what is hidden.
+    let types = rules
+        .extensions
+        .as_ref()
+        .map(|list| format!("an extension rule allows only {}", list.join(", ")));
+    let kinds = [
+        (rules.deny_secrets || !rules.deny.is_empty()).then_some("deny rules hide some names"),
+        (rules.deny_secrets || !rules.protect.is_empty())
+            .then_some("protect rules keep some files from being changed"),
+        types.as_deref(),
+    ];
+    let kinds: Vec<_> = kinds.into_iter().flatten().collect();
+    if !kinds.is_empty() {
+        job.note(format!("Rules are in force: {}.", kinds.join("; ")));
+    }
+    text
+}
+
+fn lines<'a>(paths: impl Iterator<Item = &'a Path>, indent: &str) -> String {
+    let mut seen = std::collections::HashSet::new();
+    let distinct = paths.filter(|path| seen.insert(*path));
+    distinct.map(|path| format!("{indent}{}", show(path))).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,92 @@
+//! The tools that list one directory.
+
+use std::cmp::Reverse;
+
+use beneath_protocol::path::show;
+use beneath_protocol::tools::{ListDirectory, ListDirectoryWithSizes, SortBy};
+use icu_collator::Collator;
+
+use crate::error::Result;
+use crate::job::Job;
+use crate::page::Page;
+use crate::paths::{Access, Entry, Kind};
+use crate::walk::visible;
+
+/// The room kept for the totals.
+const SUMMARY: usize = 200;
+
+pub fn names(
+    job: &mut Job,
+    ListDirectory { path, offset, limit }: ListDirectory,
+) -> Result<String> {
+    let roots = &job.world.roots;
+    let (_, entries) = visible(roots, roots.find(&path, Access::Read)?.at()?)?;
+    let mut page = Page::new(offset, limit, job.room());
+    entries.iter().all(|entry| page.push(&[mark(entry.kind), &show(&entry.name)]));
+    Ok(page.finish(job, "entries"))
+}
+
+pub fn sizes(job: &mut Job, args: ListDirectoryWithSizes) -> Result<String> {
+    let roots = &job.world.roots;
+    let place = roots.find(&args.path, Access::Read)?;
+    let (dir, entries) = visible(roots, place.at()?)?;
+    let mut rows = Vec::with_capacity(entries.len());
+    for Entry { name, kind } in &entries {
+        job.clock.check()?;
+        let stat = match kind {
+            Kind::Link => roots
+                .resolve_path(&place.real.join(name), Access::Read)
+                .ok()
+                .and_then(|target| target.stat),
+            _ => dir.at(name, &place.real).stat().ok(),
+        };
+        rows.push((show(name), *kind, stat.map(|stat| stat.size())));
+    }
+    if args.sort_by == Some(SortBy::Size) {
+        rows.sort_by_key(|&(.., size)| Reverse(size));
+    } else {
+        // The order of JavaScript's `localeCompare`.
+        let collator = Collator::try_new(Default::default(), Default::default())
+            .expect("the data is compiled in");
+        rows.sort_by(|(one, ..), (other, ..)| collator.compare(one, other));
+    }
+
+    let mut page = Page::new(args.offset, args.limit, job.room().saturating_sub(SUMMARY));
+    rows.iter().all(|(name, kind, size)| {
+        let size = match kind {
+            Kind::Directory => String::new(),
+            _ => format!("{:>10}", size.map_or("unknown".into(), human)),
+        };
+        let padding = " ".repeat(30usize.saturating_sub(name.encode_utf16().count()) + 1);
+        page.push(&[mark(*kind), name, &padding, &size])
+    });
+    let mut text = page.finish(job, "entries");
+
+    let files: Vec<_> =
+        rows.iter().filter(|row| row.1 != Kind::Directory).map(|row| row.2).collect();
+    let total = human(files.iter().flatten().fold(0, |sum, size| size.saturating_add(sum)));
+    let unknown = match files.iter().filter(|size| size.is_none()).count() {
+        0 => String::new(),
+        1 => " (excludes 1 file of unknown size)".into(),
+        count => format!(" (excludes {count} files of unknown size)"),
+    };
+    text.extend((!text.is_empty()).then_some('\n'));
+    let (files, directories) = (files.len(), rows.len() - files.len());
+    Ok(format!(
+        "{text}\nTotal: {files} files, {directories} directories\nCombined size: {total}{unknown}"
+    ))
+}
+
+fn mark(kind: Kind) -> &'static str {
+    if kind == Kind::Directory { "[DIR] " } else { "[FILE] " }
+}
+
+/// In integers, because JavaScript rounds a tie up and Rust's floats round it to even.
+fn human(bytes: u64) -> String {
+    let power = (bytes.max(1).ilog2() / 10).min(4);
+    let Some(unit) = ["KB", "MB", "GB", "TB"].get((power as usize).wrapping_sub(1)) else {
+        return format!("{bytes} B");
+    };
+    let hundredths = ((u128::from(bytes) * 200) >> (10 * power)).div_ceil(2);
+    format!("{}.{:02} {unit}", hundredths / 100, hundredths % 100)
+}

@@ -1,0 +1,102 @@
+//! The tools that change a file's content.
+
+use beneath_protocol::path::show;
+use beneath_protocol::tools::{AppendFile, EditFile, WriteFile};
+
+use crate::error::{Error, Result};
+use crate::files::Content;
+use crate::history::Change;
+use crate::job::{Clock, Job};
+use crate::paths::{Access, Place};
+use crate::{edit, text};
+
+pub fn write(job: &mut Job, args: WriteFile) -> Result<String> {
+    let bytes = text::encode(args.content, args.encoding.as_deref())?;
+    let (content, expected) = (Content::Memory(&bytes), args.expected_hash.as_deref());
+    job.check_size(content.len())?;
+    let (change, place) = begin(job, WriteFile::SPEC.name, &args.path)?;
+    if place.stat.is_some() || expected.is_some() {
+        let old = place.open("write")?;
+        check_hash(expected, (&old).into(), &place, change.job.clock)?;
+        change.overwrite(place.at()?, &old, content)?;
+    } else {
+        if !args.create_parents {
+            place.at()?;
+        }
+        change.create_file(place, content)?;
+    }
+    Ok(format!("Successfully wrote to {}", args.path))
+}
+
+pub fn append(job: &mut Job, args: AppendFile) -> Result<String> {
+    job.check_size(args.content.len() as u64)?;
+    let (change, place) = begin(job, AppendFile::SPEC.name, &args.path)?;
+    if place.stat.is_some() {
+        let (old, notes) = (place.open("append")?, &mut change.job.report.notes);
+        let bytes = text::encode_appended(&old.file, old.stat.size(), args.content, notes)?;
+        change.append(place.at()?, &old, Content::Memory(&bytes))?;
+    } else {
+        place.at()?;
+        change.create_file(place, Content::Memory(args.content.as_bytes()))?;
+    }
+    Ok(format!("Successfully appended to {}", args.path))
+}
+
+pub fn edit(job: &mut Job, args: EditFile) -> Result<String> {
+    let place = job.world.roots.find(&args.path, Access::Write)?;
+    let work = |job: &mut Job| {
+        let old = place.open("read")?;
+        job.check_size(old.stat.size())?;
+        let bytes = Content::from(&old).read(&place.real)?;
+        check_hash(args.expected_hash.as_deref(), Content::Memory(&bytes), &place, job.clock)?;
+        let (limit, room, stop) =
+            (job.world.settings.limits.file_size, job.room(), || job.clock.is_up());
+        let edited = edit::apply(
+            &bytes,
+            &args,
+            &show(&place.real),
+            limit,
+            room,
+            &stop,
+            &mut job.report.notes,
+        )?;
+        Ok::<_, Error>((old, edited.bytes != bytes, edited))
+    };
+    if args.dry_run {
+        return work(job).map(|(.., edited)| edited.report);
+    }
+    // Locked before the file is read, so that another server's edit cannot come in between.
+    let change = Change::begin(job, EditFile::SPEC.name, &place.real, None)?;
+    let (old, differs, edited) = work(change.job)?;
+    if differs {
+        change.overwrite(place.at()?, &old, Content::Memory(&edited.bytes))?;
+    }
+    Ok(edited.report)
+}
+
+/// Looks again once the lock is held, since another server may have made the file meanwhile.
+fn begin<'j, 'w>(
+    job: &'j mut Job<'w>,
+    tool: &'static str,
+    path: &str,
+) -> Result<(Change<'j, 'w>, Place)> {
+    let roots = &job.world.roots;
+    let place = roots.resolve(path, Access::Write)?;
+    let change = Change::begin(job, tool, &place.real, None)?;
+    Ok((change, if place.stat.is_some() { place } else { roots.exactly(&place.real)? }))
+}
+
+fn check_hash(
+    expected: Option<&str>,
+    content: Content,
+    place: &Place,
+    clock: &Clock,
+) -> Result<()> {
+    let Some(expected) = expected else { return Ok(()) };
+    let expected = expected.trim().trim_start_matches("sha256:").trim_start();
+    if expected.len() != 64 || !expected.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Err(Error::BadHash);
+    }
+    let same = content.sha256(clock, &place.real)?.eq_ignore_ascii_case(expected);
+    if same { Ok(()) } else { Err(Error::HashDiffers((&place.real).into())) }
+}
