@@ -1,0 +1,24 @@
+//! Drives the real executable on the real kernel. A test's name is the behaviour that it holds.
+
+mod harness;
+
+mod arguments;
+mod audit;
+mod code;
+mod command_line;
+mod durability;
+mod edits;
+mod history;
+mod limits;
+mod listings;
+mod paths;
+mod processes;
+mod properties;
+mod reads;
+mod roots;
+mod rules;
+mod searches;
+mod service;
+mod transport;
+mod walls;
+mod writes;
