@@ -173,7 +173,8 @@ tools! {
         limit: Option<u64>,
     }
 
-    /// Show everything under a directory, as JSON entries with name, type and children.
+    /// Show everything under a directory. For a project, format text with respectGitignore and a
+    /// depth costs far fewer tokens than the default, JSON with name, type and children.
     DirectoryTree("directory_tree", "Directory Tree", READS) {
         path: String,
         /// Globs to leave out; one without `*` matches at any depth
@@ -182,9 +183,12 @@ tools! {
         /// Levels to show
         #[schemars(range(min = 1))]
         depth: Option<u64>,
+        #[serde(default)]
+        respect_gitignore: bool,
+        format: Option<TreeFormat>,
     }
 
-    /// Find files and directories by name, not by content. Returns full paths.
+    /// Find files and directories by name, and return full paths. For content use grep_files.
     SearchFiles("search_files", "Search Files", READS) {
         path: String,
         /// Glob on the path below `path`: `*.rs` at the top, `**/*.rs` at any depth
@@ -192,10 +196,51 @@ tools! {
         /// Globs to leave out; one without `*` matches at any depth
         #[serde(default)]
         exclude_patterns: Vec<String>,
+        #[serde(default)]
+        respect_gitignore: bool,
         /// Matches to skip
         offset: Option<u64>,
         #[schemars(range(min = 1))]
         limit: Option<u64>,
+    }
+
+    /// Search the text of files, which is far cheaper than reading them. Rows are path:line:text;
+    /// read around one with read_text_file's startLine. Skips binary files and .git.
+    GrepFiles("grep_files", "Grep Files", READS) {
+        /// A regex as in ripgrep, matched within one line
+        pattern: String,
+        /// A directory or a file. Default: all allowed directories
+        path: Option<String>,
+        /// Only such files: `*.rs` at any depth, `src/*.rs` below `path`
+        glob: Option<String>,
+        #[serde(default)]
+        exclude_patterns: Vec<String>,
+        /// The pattern is plain text
+        #[serde(default)]
+        literal: bool,
+        #[serde(default)]
+        ignore_case: bool,
+        #[serde(default)]
+        whole_word: bool,
+        /// Lines to show around each match
+        context: Option<u64>,
+        /// files and count give one row for each file
+        output: Option<GrepOutput>,
+        /// Default true
+        respect_gitignore: Option<bool>,
+        /// Matches to skip
+        offset: Option<u64>,
+        /// Default 200
+        #[schemars(range(min = 1))]
+        limit: Option<u64>,
+    }
+
+    /// Compare two text files as a unified diff, without reading either.
+    DiffFiles("diff_files", "Diff Files", READS) {
+        left: String,
+        right: String,
+        /// Lines around each change. Default 3
+        context: Option<u64>,
     }
 
     /// Move or rename a file, directory or symlink. Never overwrites.
@@ -273,4 +318,19 @@ pub struct Edit {
 pub enum SortBy {
     Name,
     Size,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TreeFormat {
+    Json,
+    Text,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum GrepOutput {
+    Content,
+    Files,
+    Count,
 }

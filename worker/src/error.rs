@@ -13,6 +13,7 @@ use rustix::io::Errno;
 
 use crate::edit::EditError;
 use crate::glob::GlobError;
+use crate::grep::GrepError;
 use crate::history::HistoryError;
 use crate::text::TextError;
 
@@ -96,6 +97,8 @@ pub enum Error {
     Edit(#[from] EditError),
     #[error(transparent)]
     Glob(#[from] GlobError),
+    #[error(transparent)]
+    Grep(#[from] GrepError),
     #[error(transparent)]
     History(#[from] HistoryError),
 }

@@ -3,12 +3,14 @@
 //! A call goes `serve` → `tools` → `paths`, which alone turns a name into an fd. A change goes on
 //! through `history`, which records it, to `files`, which makes it.
 
+mod crew;
 mod dates;
 mod diff;
 mod edit;
 mod error;
 mod files;
 mod glob;
+mod grep;
 mod history;
 mod job;
 mod page;
@@ -42,6 +44,7 @@ pub fn run() -> Result<(), Box<dyn Error>> {
     let front = broker.receive_fd()?;
 
     // What has to be read from outside the roots is read now.
+    crew::count_cpus();
     let zone = dates::zone(settings.time_zone.as_deref());
     let attempt = match &duty {
         Duty::Probe(probe) => Attempt::new(probe.clone()),

@@ -35,8 +35,28 @@ impl Page {
         true
     }
 
+    /// Adds a line to the last row. Returns whether it fitted.
+    pub fn attach(&mut self, line: &str) -> bool {
+        let left = self.room.checked_sub(encoded_len(line) + 2);
+        self.more |= left.is_none();
+        if let Some(left) = left {
+            self.room = left;
+            self.text.extend(["\n", line]);
+        }
+        !self.more
+    }
+
+    /// Whether any row is past the offset.
+    pub fn has_begun(&self) -> bool {
+        self.seen > self.offset
+    }
+
     pub fn is_empty(&self) -> bool {
         self.seen == 0 && !self.more
+    }
+
+    pub fn into_text(self) -> String {
+        self.text
     }
 
     /// The rows, with a note on how to go on if some were left.

@@ -2,11 +2,12 @@
 //!
 //! `braces` turns a pattern into several without braces, and `route` splits each at its slashes
 //! into one `name` pattern for each level. Every string is a glob, since whatever is not closed is
-//! literal, so only size is refused. Paths are relative, with no empty, `.` or `..` part.
+//! literal, so only size is refused; `flaw` points out such slips. Paths are relative, with no empty, `.` or `..` part.
 
 mod braces;
 mod class;
 mod extglob;
+mod flaw;
 mod name;
 mod plain;
 mod route;
@@ -16,6 +17,7 @@ mod wildcard;
 
 use globset::GlobSet;
 
+pub use flaw::Flaw;
 use route::Route;
 
 const MAX_PATTERN_BYTES: usize = 4 << 10;
@@ -51,6 +53,8 @@ pub enum GlobError {
          Use fewer or shorter groups, or fewer braces."
     )]
     TooManyExtglobs { start: String },
+    #[error("Invalid glob: {0}")]
+    Flawed(#[from] Flaw),
 }
 
 /// One pattern, matched against a whole path.
@@ -99,6 +103,13 @@ impl Excludes {
             })?;
         }
         Ok(Excludes { entries: all.entries.compiled(), directories: all.directories.compiled() })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.routes.is_empty()
+            && self.entries.negated.is_empty()
+            && self.directories.routes.is_empty()
+            && self.directories.negated.is_empty()
     }
 
     /// A pattern with a `*` is matched against the whole path, and `x/**` takes in the directory

@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use super::name::is_staging;
-use super::{Kind, Roots};
+use super::{Kind, Name, Roots};
 use crate::error::Denial;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,6 +59,10 @@ impl Roots {
             return Ok(());
         };
         Err(Denial::Anchored(real.into(), what))
+    }
+
+    pub fn allows_type(&self, name: &Name) -> bool {
+        self.rules.allows_type(name.as_ref())
     }
 
     pub fn has_rules(&self) -> bool {

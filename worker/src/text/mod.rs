@@ -5,6 +5,7 @@ mod lines;
 mod page;
 mod read;
 mod source;
+mod stream;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -12,6 +13,7 @@ mod write;
 pub use charset::{Decoded, decode, decode_whole, to_bytes};
 pub use lines::Newline;
 pub use read::read;
+pub use stream::{Stream, read_into, without_bom};
 pub use write::{encode, encode_appended};
 
 #[derive(Debug, thiserror::Error)]

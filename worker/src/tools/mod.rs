@@ -1,6 +1,8 @@
 //! The tools. Each takes its typed arguments and a [`Job`], and returns its result's body.
 
 mod arrange;
+mod compare;
+mod grep;
 mod info;
 mod list;
 mod read;
@@ -36,6 +38,8 @@ pub fn run(job: &mut Job, call: Call) -> Result<Vec<u8>> {
             Tool::ListDirectoryWithSizes(args) => list::sizes(job, args),
             Tool::DirectoryTree(args) => tree::tree(job, args),
             Tool::SearchFiles(args) => search::search(job, args),
+            Tool::GrepFiles(args) => grep::grep(job, args),
+            Tool::DiffFiles(args) => compare::diff(job, args),
             Tool::GetFileInfo(args) => info::file(job, args),
             Tool::ListAllowedDirectories(_) => Ok(info::allowed(job)),
             Tool::ListChanges(ListChanges { path, limit }) => {

@@ -1,35 +1,56 @@
-//! `directory_tree`: a walk, written out as it goes in the layout of `JSON.stringify`.
+//! `directory_tree`: a walk, written out as it goes, as indented names or as `JSON.stringify` would.
 
-use beneath_protocol::tools::DirectoryTree;
-
-use crate::error::Result;
-use crate::glob::Excludes;
-use crate::job::Job;
-use crate::paths::{Access, Kind};
-use crate::walk::{Next, Visit, walk};
 use beneath_protocol::budget::encoded_len;
+use beneath_protocol::tools::{DirectoryTree, TreeFormat};
+
+use super::search::excludes;
+use crate::error::Result;
+use crate::job::Job;
+use crate::page::Page;
+use crate::paths::{Access, Kind};
+use crate::walk::{Visit, Walk};
 
 pub fn tree(job: &mut Job, args: DirectoryTree) -> Result<String> {
+    let room = job.room();
+    if args.format == Some(TreeFormat::Text) {
+        let mut page = Page::new(None, None, room);
+        each_entry(job, &args, |Visit { name, kind, depth, .. }| {
+            let mark = if *kind == Kind::Directory { "/" } else { "" };
+            page.push(&[&"  ".repeat(depth - 1), name, mark])
+        })?;
+        return Ok(page.into_text());
+    }
+    let mut json = Json { text: "[".into(), open: 1, room: room - 4 };
+    each_entry(job, &args, |visit| json.add(visit))?;
+    json.close_to(0);
+    Ok(json.text)
+}
+
+/// Gives `add` each entry, until one does not fit.
+fn each_entry(
+    job: &mut Job,
+    args: &DirectoryTree,
+    mut add: impl FnMut(&Visit) -> bool,
+) -> Result<()> {
     let top = job.world.roots.find(&args.path, Access::Read)?;
-    let excludes = Excludes::new(&args.exclude_patterns)?;
-    let mut json = Json { text: "[".into(), open: 1, room: job.room() - 4 };
+    let walk = Walk {
+        excludes: &excludes(job, &args.exclude_patterns)?,
+        gitignore: args.respect_gitignore,
+        enter: &|_, depth| args.depth.is_none_or(|most| (depth as u64) < most),
+    };
     let mut cut = None;
-    walk(job, &top, &excludes, &mut |visit| {
-        let enter = visit.kind == Kind::Directory
-            && args.depth.is_none_or(|depth| (visit.depth as u64) < depth);
-        if !json.add(visit, enter) {
+    walk.run(job, &top, &mut |visit| {
+        if !add(visit) {
             cut = Some(visit.relative[..visit.relative.floor_char_boundary(200)].to_owned());
-            return Next::Stop;
         }
-        if enter { Next::Enter } else { Next::Skip }
+        cut.is_none()
     })?;
     if let Some(entry) = cut {
         job.note(format!(
             "The reply is full, so the tree stops before {entry}. Use depth or excludePatterns, or ask for a subdirectory."
         ));
     }
-    json.close_to(0);
-    Ok(json.text)
+    Ok(())
 }
 
 struct Json {
@@ -40,11 +61,11 @@ struct Json {
 }
 
 impl Json {
-    /// Adds an entry, with an open array of children if `enter`. Returns whether it fitted.
-    fn add(&mut self, Visit { name, kind, depth, .. }: &Visit, enter: bool) -> bool {
+    /// Adds an entry, with an open array of children if it is entered. Returns whether it fitted.
+    fn add(&mut self, Visit { name, kind, depth, entered, .. }: &Visit) -> bool {
         let name = serde_json::to_string(name).expect("a name is a string");
         // An entry's lines, counting those that close it later, each with its indentation.
-        let (lines, punctuation) = if enter { (6, 60) } else { (4, 44) };
+        let (lines, punctuation) = if *entered { (6, 60) } else { (4, 44) };
         let Some(left) =
             self.room.checked_sub(encoded_len(&name) + punctuation + lines * (4 * depth + 1))
         else {
@@ -59,7 +80,7 @@ impl Json {
             4 * depth,
             &["\"type\": ", if *kind == Kind::Directory { "\"directory\"" } else { "\"file\"" }],
         );
-        if enter {
+        if *entered {
             self.text.push(',');
             self.line(4 * depth, &["\"children\": ["]);
             self.open += 1;

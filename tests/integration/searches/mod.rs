@@ -1,0 +1,13 @@
+//! `search_files`, `grep_files`, `diff_files` and `respectGitignore`.
+
+mod diff;
+mod gitignore;
+mod grep;
+mod names;
+
+use crate::harness::Scene;
+
+/// A result's rows, with paths relative to the root.
+fn rows(scene: &Scene, text: &str) -> Vec<String> {
+    text.replace(&scene.expand("$/root/"), "").lines().map(String::from).collect()
+}

@@ -1,0 +1,225 @@
+//! Says what git ignores: by `.gitignore` files and `info/exclude`, unless the path is tracked.
+//!
+//! A repository within another has only its own rules. The user's global ignore file lies outside
+//! the roots, and is not read. Nor is any file that the server's rules hide.
+
+use std::ffi::OsStr;
+use std::iter::successors;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use beneath_protocol::path::{absolute, show};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use rustix::fs::OFlags;
+
+use super::tracked::Tracked;
+use crate::error::{Error, Result};
+use crate::files::Content;
+use crate::paths::{Access, At, Dir, Kind, Name, Roots};
+use crate::text;
+
+pub const GIT: &Name = &Name::fixed(c".git");
+const GITIGNORE: &Name = &Name::fixed(c".gitignore");
+const MAX_RULES: u64 = 1 << 20;
+const MAX_INDEX: u64 = 64 << 20;
+
+/// git's named classes, which the matcher does not know.
+const CLASSES: [(&str, &str); 7] = [
+    ("[:alnum:]", "0-9A-Za-z"),
+    ("[:alpha:]", "A-Za-z"),
+    ("[:blank:]", " \t"),
+    ("[:digit:]", "0-9"),
+    ("[:lower:]", "a-z"),
+    ("[:upper:]", "A-Z"),
+    ("[:xdigit:]", "0-9A-Fa-f"),
+];
+
+#[derive(Debug, thiserror::Error)]
+enum Unusable {
+    #[error(transparent)]
+    Unreadable(#[from] Error),
+    #[error("It has more than {0} bytes.")]
+    TooLarge(u64),
+    #[error("It is not text.")]
+    Binary,
+    #[error("Its patterns are too many or too long.")]
+    TooComplex,
+}
+
+/// The rules in force in one directory.
+#[derive(Clone, Default)]
+pub struct Ignores {
+    innermost: Option<Arc<Layer>>,
+    repository: Option<Arc<Repository>>,
+    /// Whether the directory is itself ignored, and entered only for what is tracked in it.
+    only_tracked: bool,
+}
+
+struct Layer {
+    rules: Gitignore,
+    base: PathBuf,
+    outer: Option<Arc<Layer>>,
+}
+
+struct Repository {
+    top: PathBuf,
+    index: PathBuf,
+    /// Read when a rule first matches.
+    tracked: OnceLock<Tracked>,
+}
+
+impl Ignores {
+    /// The rules of the directories above `top`, as far up as the roots reach. They are not
+    /// applied to `top` itself, since it was asked for by name.
+    pub fn above(roots: &Roots, top: &Path, troubles: &mut Vec<String>) -> Self {
+        let above: Vec<_> = top.ancestors().skip(1).take_while(|at| roots.contains(at)).collect();
+        let mut ignores = Self::default();
+        for real in above.into_iter().rev() {
+            if let Ok(dir) = roots.resolve_path(real, Access::Read).and_then(|p| p.at()?.enter()) {
+                let has = |name: &Name| {
+                    let stat = dir.at(name, real).stat();
+                    stat.is_ok_and(|stat| !roots.hides(&real.join(name), Some(stat.kind())))
+                };
+                ignores.load(roots, &dir, real, has, troubles);
+            }
+        }
+        ignores
+    }
+
+    /// The rules that a subdirectory starts with.
+    pub fn handed_to(&self, real: &Path) -> Self {
+        Self { only_tracked: self.only_tracked || self.matches(real, true), ..self.clone() }
+    }
+
+    /// Adds the rules of a directory, which `has` some visible entries.
+    pub fn load(
+        &mut self,
+        roots: &Roots,
+        dir: &Dir,
+        real: &Path,
+        has: impl Fn(&Name) -> bool,
+        troubles: &mut Vec<String>,
+    ) {
+        if has(GIT) {
+            let (own, common) = git_directories(roots, real);
+            let (top, index) = (real.into(), own.join("index"));
+            let repository = Some(Arc::new(Repository { top, index, tracked: OnceLock::new() }));
+            *self = Self { repository, ..Self::default() };
+            let path = common.join("info/exclude");
+            self.add(real, &path, read_path(roots, &path, MAX_RULES), troubles);
+        }
+        if has(GITIGNORE) {
+            let path = real.join(GITIGNORE);
+            self.add(real, &path, read(dir.at(GITIGNORE, &path), MAX_RULES), troubles);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.innermost.is_none()
+    }
+
+    pub fn cover(&self, roots: &Roots, real: &Path, is_directory: bool) -> bool {
+        let tracks = |Repository { top, index, tracked }: &Repository| {
+            let load = || Tracked::parse(&read_path(roots, index, MAX_INDEX).unwrap_or_default());
+            tracked.get_or_init(load).holds(below(top, real))
+        };
+        (self.only_tracked || self.matches(real, is_directory))
+            && !self.repository.as_deref().is_some_and(tracks)
+    }
+
+    /// The innermost file that has a word on `real` decides.
+    fn matches(&self, real: &Path, is_directory: bool) -> bool {
+        successors(self.innermost.as_deref(), |layer| layer.outer.as_deref())
+            .map(|layer| {
+                layer.rules.matched(OsStr::from_bytes(below(&layer.base, real)), is_directory)
+            })
+            .find(|verdict| !verdict.is_none())
+            .is_some_and(|verdict| verdict.is_ignore())
+    }
+
+    fn add(
+        &mut self,
+        base: &Path,
+        file: &Path,
+        bytes: Result<Vec<u8>, Unusable>,
+        troubles: &mut Vec<String>,
+    ) {
+        match bytes.and_then(compile) {
+            Ok(rules) if rules.is_empty() => {}
+            Ok(rules) => {
+                let outer = self.innermost.take();
+                self.innermost = Some(Arc::new(Layer { rules, base: base.into(), outer }));
+            }
+            Err(cause) => troubles.push(format!("{} was not applied. {cause}", show(file))),
+        }
+    }
+}
+
+fn below<'a>(base: &Path, real: &'a Path) -> &'a [u8] {
+    let rest = &real.as_os_str().as_bytes()[base.as_os_str().len()..];
+    rest.strip_prefix(b"/").unwrap_or(rest)
+}
+
+fn compile(bytes: Vec<u8>) -> Result<Gitignore, Unusable> {
+    let text = text::decode_whole(&bytes, None, usize::MAX).map_err(|_| Unusable::Binary)?.text;
+    let mut builder = GitignoreBuilder::new(".");
+    builder.allow_unclosed_class(false);
+    for line in text::without_bom(&text).lines() {
+        // As in git, a malformed line matches nothing.
+        let _ = builder.add_line(None, &respell(line));
+    }
+    builder.build().map_err(|_| Unusable::TooComplex)
+}
+
+/// A line of git's in the matcher's syntax, where braces would make a list.
+fn respell(line: &str) -> String {
+    let (mut respelt, mut escaped) = (String::new(), false);
+    for character in line.chars() {
+        respelt.extend((!escaped && matches!(character, '{' | '}')).then_some('\\'));
+        respelt.push(character);
+        escaped = !escaped && character == '\\';
+    }
+    CLASSES.iter().fold(respelt, |line, (name, ranges)| line.replace(name, ranges))
+}
+
+/// Where a repository keeps its index, and its `info`. In a submodule or a linked worktree, `.git`
+/// is a file that says so.
+fn git_directories(roots: &Roots, top: &Path) -> (PathBuf, PathBuf) {
+    let follow = |base: &Path, file: &str, label: &[u8]| {
+        let bytes = read_path(roots, &base.join(file), 8 << 10).ok()?;
+        let target = bytes.strip_prefix(label)?.trim_ascii();
+        (!target.is_empty()).then(|| absolute(OsStr::from_bytes(target).as_ref(), base, None))
+    };
+    let own = follow(top, ".git", b"gitdir:").unwrap_or_else(|| top.join(GIT));
+    (own.clone(), follow(&own, "commondir", b"").unwrap_or(own))
+}
+
+/// Empty if the file is missing, hidden or outside. Its content is never shown, so `--allow-ext`
+/// has no say.
+fn read_path(roots: &Roots, path: &Path, limit: u64) -> Result<Vec<u8>, Unusable> {
+    let (Some(parent), Some(name)) = (path.parent(), path.file_name().and_then(Name::new)) else {
+        return Ok(Vec::new());
+    };
+    match roots.resolve_path(parent, Access::Read) {
+        Ok(place)
+            if place.kind() == Some(Kind::Directory)
+                && !roots.hides(&place.real.join(&name), Some(Kind::File)) =>
+        {
+            read(place.at()?.enter()?.at(&name, path), limit)
+        }
+        _ => Ok(Vec::new()),
+    }
+}
+
+/// Empty unless it is a regular file: git does not follow a link here either.
+fn read(at: At, limit: u64) -> Result<Vec<u8>, Unusable> {
+    if at.stat_if_there()?.is_none_or(|stat| stat.kind() != Kind::File) {
+        return Ok(Vec::new());
+    }
+    let opened = at.open_file(OFlags::RDONLY)?;
+    if opened.stat.size() > limit {
+        return Err(Unusable::TooLarge(limit));
+    }
+    Ok(Content::from(&opened).read(at.path)?)
+}

@@ -1,0 +1,125 @@
+//! Reads one directory, and drops the entries that a walk is not to show.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use beneath_protocol::path::show;
+
+use super::gitignore::{GIT, Ignores};
+use super::{Position, Walk};
+use crate::error::Result;
+use crate::files::staging;
+use crate::job::Clock;
+use crate::paths::{At, Dir, Entry, Kind, MAX_DEPTH, Name, Place, Roots};
+
+/// A directory's entries, less those that tools may not see.
+pub fn visible(roots: &Roots, at: At) -> Result<(Dir, Vec<Entry>)> {
+    let (dir, mut entries) = at.list()?;
+    let may_hide = roots.may_hide_in(at.path);
+    entries.retain(|Entry { name, kind }| {
+        if name.is_staging() {
+            if roots.is_writable(at.path) {
+                staging::sweep(dir.at(name, at.path));
+            }
+            return false;
+        }
+        !(may_hide && roots.hides_entry(&at.path.join(name), *kind))
+    });
+    Ok((dir, entries))
+}
+
+pub struct Listing {
+    pub dir: Dir,
+    /// Each with whether the walk goes into it.
+    pub entries: Vec<(Entry, bool)>,
+    pub ignored: usize,
+    pub troubles: Vec<String>,
+}
+
+/// A directory that is still to be read.
+pub struct Task {
+    parent: Arc<Parent>,
+    name: Name,
+}
+
+struct Parent {
+    dir: Dir,
+    real: PathBuf,
+    /// Empty, or ending in a slash.
+    relative: String,
+    ignores: Ignores,
+}
+
+pub struct Reader<'a> {
+    pub walk: Walk<'a>,
+    pub roots: &'a Roots,
+    pub clock: &'a Clock<'a>,
+}
+
+type Tasks = Vec<(Position, Task)>;
+
+impl Reader<'_> {
+    pub fn first(&self, top: &Place, tasks: &mut Tasks) -> Result<Listing> {
+        let (dir, entries) = visible(self.roots, top.at()?)?;
+        let mut troubles = Vec::new();
+        let ignores = match self.walk.gitignore {
+            true => Ignores::above(self.roots, &top.real, &mut troubles),
+            false => Ignores::default(),
+        };
+        let here = Parent { dir, real: top.real.clone(), relative: String::new(), ignores };
+        self.sift(here, entries, troubles, &[], tasks)
+    }
+
+    pub fn next(&self, position: &Position, task: Task, tasks: &mut Tasks) -> Result<Listing> {
+        self.clock.check()?;
+        let Task { parent, name } = task;
+        let real = parent.real.join(&name);
+        let (dir, entries) = visible(self.roots, parent.dir.at(&name, &real))?;
+        let relative = [&parent.relative, &*show(&name), "/"].concat();
+        let here = Parent { dir, ignores: parent.ignores.handed_to(&real), real, relative };
+        self.sift(here, entries, Vec::new(), position, tasks)
+    }
+
+    fn sift(
+        &self,
+        mut here: Parent,
+        all: Vec<Entry>,
+        mut troubles: Vec<String>,
+        position: &[usize],
+        tasks: &mut Tasks,
+    ) -> Result<Listing> {
+        let Walk { excludes, gitignore, enter } = self.walk;
+        if gitignore {
+            let has = |name: &Name| all.binary_search_by(|entry| entry.name.cmp(name)).is_ok();
+            here.ignores.load(self.roots, &here.dir, &here.real, has, &mut troubles);
+        }
+        let (here, depth) = (Arc::new(here), position.len() + 1);
+        let (mut entries, mut ignored) = (Vec::with_capacity(all.len()), 0);
+        let mut relative = here.relative.clone();
+        for entry in all {
+            let is_directory = entry.kind == Kind::Directory;
+            if is_directory || !excludes.is_empty() {
+                self.clock.check()?;
+                relative.truncate(here.relative.len());
+                relative.push_str(&show(&entry.name));
+            }
+            if gitignore && entry.name == *GIT || excludes.covers(&relative, is_directory) {
+                continue;
+            }
+            if !here.ignores.is_empty() {
+                self.clock.check()?;
+                if here.ignores.cover(self.roots, &here.real.join(&entry.name), is_directory) {
+                    ignored += 1;
+                    continue;
+                }
+            }
+            let entered = is_directory && enter(&relative, depth);
+            if entered && depth < MAX_DEPTH {
+                let task = Task { parent: here.clone(), name: entry.name.clone() };
+                tasks.push(([position, &[entries.len()]].concat(), task));
+            }
+            entries.push((entry, entered));
+        }
+        Ok(Listing { dir: here.dir.clone(), entries, ignored, troubles })
+    }
+}
