@@ -5,21 +5,24 @@ use std::collections::BTreeSet;
 use rustix::fs::OFlags;
 
 use super::staging::Staging;
-use super::write::attribute_names;
+use super::write::has_attributes;
 use super::{Content, tree};
 use crate::error::{Error, On, Result};
 use crate::job::Clock;
 use crate::paths::{At, Kind, NewMode, Stat};
+
+/// A larger tree is synced with its whole filesystem, which is one wait, but for others' writes too.
+const SYNCS: u32 = 64;
 
 /// What a copy did not keep, besides times. It keeps bytes, links and permission bits.
 #[derive(Default)]
 pub struct Lost(BTreeSet<&'static str>);
 
 impl Lost {
-    /// A sentence that starts with a space, or nothing.
-    pub fn sentence(&self) -> String {
+    /// A note that starts with `opening`, if anything was lost.
+    pub fn note(&self, opening: &str) -> Option<String> {
         let list = self.0.iter().copied().collect::<Vec<_>>().join("; ");
-        if list.is_empty() { list } else { format!(" It does not keep: {list}.") }
+        (!list.is_empty()).then(|| format!("{opening} It does not keep: {list}."))
     }
 
     fn add_if(&mut self, lost: bool, what: &'static str) {
@@ -29,7 +32,8 @@ impl Lost {
 
 /// `durable` is for a tree whose source is about to be removed. One file is always synced.
 pub fn copy(from: At, to: At, durable: bool, clock: &Clock) -> Result<Lost> {
-    let mut copier = Copier { clock, lost: Lost::default() };
+    let mut copier =
+        Copier { clock, lost: Lost::default(), syncs: if durable { SYNCS } else { 0 } };
     let stat = from.stat()?;
     let staged = match stat.kind() {
         Kind::Link => return to.create_link(&from.read_link()?).map(|()| copier.lost),
@@ -43,7 +47,7 @@ pub fn copy(from: At, to: At, durable: bool, clock: &Clock) -> Result<Lost> {
         Kind::Directory => {
             let staged = Staging::directory(to, copier.mode(from, &stat)?)?;
             copier.fill_directory(from, staged.at(), 0)?;
-            if durable {
+            if durable && copier.syncs == 0 {
                 rustix::fs::syncfs(&staged.held.file).on(to.path)?;
             }
             staged
@@ -57,6 +61,8 @@ pub fn copy(from: At, to: At, durable: bool, clock: &Clock) -> Result<Lost> {
 struct Copier<'a> {
     clock: &'a Clock<'a>,
     lost: Lost,
+    /// How many more entries to sync as they are made.
+    syncs: u32,
 }
 
 impl Copier<'_> {
@@ -77,6 +83,9 @@ impl Copier<'_> {
                 Kind::File => {
                     let file = to.create_file(self.mode(from, &stat)?)?;
                     self.fill_file(from, &file)?;
+                    if self.take_sync() {
+                        file.sync_all().on(to.path)?;
+                    }
                 }
                 Kind::Directory => {
                     to.create_directory(self.mode(from, &stat)?)?;
@@ -85,7 +94,16 @@ impl Copier<'_> {
             }
             self.compare(&stat, &to.stat()?);
             Ok(())
-        })
+        })?;
+        if self.take_sync() {
+            dir.sync();
+        }
+        Ok(())
+    }
+
+    fn take_sync(&mut self) -> bool {
+        self.syncs = self.syncs.saturating_sub(1);
+        self.syncs > 0
     }
 
     fn fill_file(&mut self, from: At, to: &std::fs::File) -> Result<()> {
@@ -114,7 +132,3 @@ impl Copier<'_> {
 }
 
 const ATTRIBUTES: &str = "ACLs and extended attributes";
-
-fn has_attributes(file: &std::fs::File) -> bool {
-    attribute_names(file).is_none_or(|names| !names.is_empty())
-}

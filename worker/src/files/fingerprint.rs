@@ -16,19 +16,22 @@ pub struct Effort {
     entries: u64,
     /// Files beyond this count by their size alone.
     bytes: u64,
+    /// Whether FIFOs, sockets and devices count. A copy leaves them out.
+    special: bool,
 }
 
 /// For a judgement on which something is deleted.
-pub const WHOLE: Effort = Effort { entries: u64::MAX, bytes: u64::MAX };
+pub const WHOLE: Effort = Effort { entries: u64::MAX, bytes: u64::MAX, special: true };
+/// What [`WHOLE`] gives for a copy of the tree.
+pub const AS_COPIED: Effort = Effort { special: false, ..WHOLE };
 /// For what is merely renamed, which should not take as long as reading it.
-pub const QUICK: Effort = Effort { entries: 10_000, bytes: 64 << 20 };
+pub const QUICK: Effort = Effort { entries: 10_000, bytes: 64 << 20, special: false };
 
-/// FIFOs, sockets and devices are left out, as a copy leaves them out.
 pub fn of(top: At, mut effort: Effort, clock: &Clock) -> Result<String> {
     let mut sum = Sum::default();
     tree::visit(top, clock, &mut |at, stat, depth| {
         let kind = stat.kind();
-        if effort.entries == 0 || kind == Kind::Special {
+        if effort.entries == 0 || (kind == Kind::Special && !effort.special) {
             return Ok(false);
         }
         effort.entries -= 1;
@@ -68,7 +71,8 @@ impl Sum {
         let kind = match kind {
             Kind::Directory => b"d",
             Kind::Link => b"l",
-            Kind::File | Kind::Special => b"f",
+            Kind::File => b"f",
+            Kind::Special => b"s",
         };
         for part in [depth.to_string().as_bytes(), name, kind, detail] {
             self.0.update(part);

@@ -29,9 +29,8 @@ pub fn check(world: &World, at: At, old: &OpenFile) -> Result<()> {
 
 /// An empty file beside `old` that is like it in all but content, if one can be made.
 pub fn stand_in<'a>(world: &World, at: At<'a>, old: &OpenFile) -> Result<Option<Staging<'a>>> {
-    let plain = |file| attribute_names(file).is_some_and(|names| names.is_empty());
     let group_unknown = world.jailed && old.stat.owner().1 == ANYONE_ELSE;
-    if old.stat.is_hard_linked() || group_unknown || !plain(&old.file) {
+    if old.stat.is_hard_linked() || group_unknown || has_attributes(&old.file) {
         return Ok(None);
     }
     let staged = match Staging::file(at, NewMode::Exactly(old.stat.mode())) {
@@ -43,7 +42,8 @@ pub fn stand_in<'a>(world: &World, at: At<'a>, old: &OpenFile) -> Result<Option<
     // The attributes include being a mount point, and flags such as nodump.
     let traits =
         |file: &OpenFile| (file.stat.mode(), file.stat.owner(), file.stat.0.stx_attributes);
-    Ok((traits(&staged.held) == traits(old) && plain(&staged.held.file)).then_some(staged))
+    Ok((traits(&staged.held) == traits(old) && !has_attributes(&staged.held.file))
+        .then_some(staged))
 }
 
 pub fn replace(staged: Staging, old: &OpenFile, content: Content, clock: &Clock) -> Result<()> {
@@ -89,16 +89,14 @@ pub fn truncate(at: At, old: &OpenFile, len: u64) -> Result<()> {
     file.set_len(len).and_then(|()| file.sync_all()).on(at.path)
 }
 
-/// The names of a file's ACLs and extended attributes, or `None` if there are too many to tell.
-/// The SELinux label is left out: every file has one, and a new file gets its directory's.
-pub fn attribute_names(file: &File) -> Option<Vec<Vec<u8>>> {
-    let mut list = [0u8; 256];
-    let len = match flistxattr(file, &mut list) {
-        Err(Errno::OPNOTSUPP) => 0,
-        listed => listed.ok()?,
-    };
-    let names = list[..len].split(|&byte| byte == 0);
-    Some(names.filter(|name| !matches!(*name, b"" | b"security.selinux")).map(Vec::from).collect())
+/// Whether a file has an ACL or extended attributes. The SELinux label does not count: every file
+/// has one, and a new file gets its directory's.
+pub fn has_attributes(file: &File) -> bool {
+    let mut names = [0u8; 32];
+    match flistxattr(file, &mut names) {
+        Ok(len) => !matches!(&names[..len], b"" | b"security.selinux\0"),
+        Err(errno) => errno != Errno::OPNOTSUPP,
+    }
 }
 
 fn fill<'a>(staged: Staging<'a>, content: Content, clock: &Clock) -> Result<Staging<'a>> {

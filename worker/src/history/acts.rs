@@ -6,10 +6,10 @@ use rustix::io::Errno;
 
 use super::entry::{AFTER, BEFORE, Effect, Tail, save};
 use super::recover::remove_empty_parents;
-use super::{Change, inside};
+use super::{Change, HistoryError, inside};
 use crate::error::{Error, Result};
-use crate::files::copy::copy;
-use crate::files::fingerprint::{self, QUICK, WHOLE};
+use crate::files::copy::{Lost, copy};
+use crate::files::fingerprint::{self, AS_COPIED, QUICK, WHOLE};
 use crate::files::survey::{check_rules, for_removal};
 use crate::files::{Content, staging, write};
 use crate::paths::{Access, At, Dir, Kind, NewMode, OpenFile, Place};
@@ -24,26 +24,23 @@ impl Change<'_, '_> {
         self.job.report.written += content.len();
         let fingerprint =
             self.describe(|| Ok(fingerprint::of_file(&content.sha256(clock, &place.real)?)))?;
-        self.create(place, fingerprint, shown, |at| write::create(at, content, clock))
+        self.create(place, fingerprint, shown, |at| {
+            write::create(at, content, clock).map(|()| Lost::default())
+        })
     }
 
     pub fn create_directory(self, place: Place) -> Result<()> {
         let act = |at: At| at.create_directory(NewMode::Usual).map(|()| at.dir.sync());
-        self.create(place, fingerprint::of_empty_directory(), None, act)
+        self.create(place, fingerprint::of_empty_directory(), None, |at| {
+            act(at).map(|()| Lost::default())
+        })
     }
 
-    pub fn copy(self, from: At, to: Place) -> Result<Vec<String>> {
-        let (clock, mut notes) = (self.job.clock, Vec::new());
+    pub fn copy(self, from: At, to: Place) -> Result<()> {
+        let clock = self.job.clock;
         check_rules(self.job, from, &[(from.path, Access::Read), (&to.real, Access::Entry)])?;
-        let fingerprint = self.describe(|| fingerprint::of(from, WHOLE, clock))?;
-        self.create(to, fingerprint, None, |to| {
-            let lost = copy(from, to, false, clock)?.sentence();
-            notes.extend(
-                (!lost.is_empty()).then(|| format!("The copy has the same content.{lost}")),
-            );
-            Ok(())
-        })?;
-        Ok(notes)
+        let fingerprint = self.describe(|| fingerprint::of(from, AS_COPIED, clock))?;
+        self.create(to, fingerprint, None, |to| copy(from, to, false, clock))
     }
 
     /// Brings back what a delete put in the history.
@@ -53,9 +50,9 @@ impl Change<'_, '_> {
         self.create(place, fingerprint::of(saved, WHOLE, clock)?, None, |at| {
             match saved.rename(at) {
                 Err(error) if needs_copy(&error) => {
-                    copy(saved, at, true, clock).map(|_| drop(staging::discard(saved)))
+                    copy(saved, at, true, clock).inspect(|_| drop(staging::discard(saved)))
                 }
-                renamed => renamed.map(|()| at.dir.sync()),
+                renamed => renamed.map(|()| at.dir.sync()).map(|()| Lost::default()),
             }
         })
     }
@@ -88,7 +85,7 @@ impl Change<'_, '_> {
                     .map(|()| drop(borrowed.map(|dir| inside(&dir, AFTER).unlink(Kind::File))))
             }
         };
-        self.finish(outcome)
+        self.finish_write(outcome, at, old)
     }
 
     pub fn append(mut self, at: At, old: &OpenFile, content: Content) -> Result<()> {
@@ -96,7 +93,7 @@ impl Change<'_, '_> {
         self.job.report.written += content.len();
         self.record_tail(Effect::Appended, old.into(), content, at.path)?;
         let outcome = write::append(at, old, content);
-        self.finish(outcome)
+        self.finish_write(outcome, at, old)
     }
 
     pub(super) fn truncate(mut self, at: At, old: &OpenFile, len: u64) -> Result<()> {
@@ -109,7 +106,7 @@ impl Change<'_, '_> {
             at.path,
         )?;
         let outcome = write::truncate(at, old, len);
-        self.finish(outcome)
+        self.finish_write(outcome, at, old)
     }
 
     pub fn rename(mut self, from: At, to: At) -> Result<()> {
@@ -141,7 +138,7 @@ impl Change<'_, '_> {
                 Err(why) if self.is_undo() => {
                     self.job.note(format!("This cannot be redone, because {why}."))
                 }
-                Err(why) => return Err(self.cannot_hold(at.path, why)),
+                Err(why) => return Err(HistoryError::CannotHold(at.path.into(), why).into()),
             }
         }
         let outcome = match kept {
@@ -163,16 +160,12 @@ impl Change<'_, '_> {
         }
         let lost = match copy(at, saved, true, self.job.clock) {
             Err(error) if !error.is_stop() => {
-                return Err(self.cannot_hold(
-                    at.path,
-                    format!("it could not be copied to the history ({error})"),
-                ));
+                let why = format!("it could not be copied to the history ({error})");
+                return Err(HistoryError::CannotHold(at.path.into(), why).into());
             }
-            copied => copied?.sentence(),
+            copied => copied?,
         };
-        if !lost.is_empty() {
-            self.job.note(format!("The history holds a copy, for undo.{lost}"));
-        }
+        self.job.report.notes.extend(lost.note("The history holds a copy, for undo."));
         self.sync()?;
         staging::discard(at)
     }
@@ -184,10 +177,11 @@ impl Change<'_, '_> {
                 "a FIFO, socket or device cannot move to another filesystem",
             ));
         }
-        let lost = copy(from, to, true, self.job.clock)?.sentence();
+        let lost = copy(from, to, true, self.job.clock)?;
         staging::discard(from)?;
         from.dir.sync();
-        self.job.note(format!("This was moved by copying, which keeps modes but not times.{lost}"));
+        let note = "This was moved by copying, which keeps modes but not times.";
+        self.job.note(lost.note(note).unwrap_or(note.into()));
         Ok(())
     }
 
@@ -196,7 +190,7 @@ impl Change<'_, '_> {
         mut place: Place,
         fingerprint: String,
         shown: Option<Content>,
-        act: impl FnOnce(At) -> Result<()>,
+        act: impl FnOnce(At) -> Result<Lost>,
     ) -> Result<()> {
         let (roots, clock, parents) =
             (&self.job.world.roots, self.job.clock, place.missing_parents());
@@ -206,8 +200,17 @@ impl Change<'_, '_> {
             |dir| shown.map_or(Ok(()), |shown| save(dir, AFTER, shown, clock)),
         )?;
         let outcome = place.make_parents().and_then(|()| act(place.at()?));
-        if outcome.is_err() {
-            remove_empty_parents(roots, &place.real, parents);
+        match &outcome {
+            Ok(lost) => self.job.report.notes.extend(lost.note("The copy has the same content.")),
+            Err(_) => remove_empty_parents(roots, &place.real, parents),
+        }
+        self.finish(outcome.map(drop))
+    }
+
+    fn finish_write(self, outcome: Result<()>, at: At, old: &OpenFile) -> Result<()> {
+        let mode = old.stat.mode();
+        if mode & 0o6000 != 0 && at.stat().is_ok_and(|now| now.mode() != mode) {
+            self.job.note("The kernel cleared the file's setuid or setgid bit, as on any write.");
         }
         self.finish(outcome)
     }

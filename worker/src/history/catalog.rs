@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use rustix::io::Errno;
+
 use super::entry::{DAMAGED, Entry, Label};
 use super::{History, HistoryError};
 use crate::error::{Denial, Result};
@@ -15,7 +17,8 @@ pub struct Item<'w> {
 }
 
 /// An entry about the present roots.
-pub struct Found {
+pub struct Found<'w> {
+    pub(super) history: &'w History,
     pub entry: Entry,
     pub dir: Dir,
     /// The real paths of its target and source, as far as they lie in the roots.
@@ -37,14 +40,18 @@ pub fn all(world: &World) -> Result<Vec<Item<'_>>> {
 }
 
 /// Gives `each` the changes, newest first, while it returns true. Damage is noted and skipped.
-pub fn each_change(job: &mut Job, mut each: impl FnMut(Found) -> bool) -> Result<()> {
+pub fn each_change(
+    job: &mut Job,
+    items: &[Item],
+    mut each: impl FnMut(Found) -> bool,
+) -> Result<()> {
     let mut last = None;
-    for item in all(job.world)? {
+    for item in items {
         job.clock.check()?;
         match item.read(job.world) {
             Err(damage) => job.note(format!("Skipped: {damage}")),
-            Ok(Some(found)) if last.as_ref() != Some(&item.label.id) => {
-                last = Some(item.label.id);
+            Ok(Some(found)) if last != Some(&item.label.id) => {
+                last = Some(&item.label.id);
                 if !each(found) {
                     break;
                 }
@@ -56,8 +63,8 @@ pub fn each_change(job: &mut Job, mut each: impl FnMut(Found) -> bool) -> Result
 }
 
 /// The change with this ID, once for each history that has it.
-pub fn find(world: &World, id: &str) -> Result<Vec<Found>> {
-    let items = all(world)?.into_iter().filter(|item| item.label.id.as_str() == id.trim());
+pub fn find<'w>(world: &World, items: &[Item<'w>], id: &str) -> Result<Vec<Found<'w>>> {
+    let items = items.iter().filter(|item| item.label.id.as_str() == id.trim());
     let copies: Vec<_> =
         items.filter_map(|item| item.read(world).transpose()).collect::<Result<_, _>>()?;
     match copies.first() {
@@ -67,11 +74,15 @@ pub fn find(world: &World, id: &str) -> Result<Vec<Found>> {
     }
 }
 
-impl Item<'_> {
+impl<'w> Item<'w> {
     /// `None` for an entry about something outside the present roots.
-    pub fn read(&self, world: &World) -> Result<Option<Found>, HistoryError> {
+    pub fn read(&self, world: &World) -> Result<Option<Found<'w>>, HistoryError> {
         let unreadable = |why| HistoryError::Unreadable(self.label.id.to_string(), why);
-        let dir = self.history.at(&self.label.name()).enter().map_err(|_| unreadable(DAMAGED))?;
+        let dir = match self.history.at(&self.label.name()).enter() {
+            // Listing takes no lock, so another server may have pruned it since.
+            Err(error) if error.errno() == Some(Errno::NOENT) => return Ok(None),
+            entered => entered.map_err(|_| unreadable(DAMAGED))?,
+        };
         let entry = Entry::read(&dir, &self.history.name).map_err(unreadable)?;
         if entry.id != self.label.id {
             return Err(unreadable(DAMAGED));
@@ -80,6 +91,7 @@ impl Item<'_> {
         let (target, source) = (real(&entry.target), entry.source.as_ref().and_then(real));
         let hidden = target.iter().chain(&source).any(|real| world.roots.hides(real, None));
         Ok((target.is_some() || source.is_some()).then_some(Found {
+            history: self.history,
             entry,
             dir,
             target,
@@ -89,7 +101,7 @@ impl Item<'_> {
     }
 }
 
-impl Found {
+impl Found<'_> {
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         self.target.iter().chain(&self.source)
     }

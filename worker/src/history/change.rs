@@ -3,14 +3,12 @@
 //! The entry is written first, as pending, with all that is needed to reverse the act. Only when
 //! the act is done does it get its final name. So a kill at any point can be settled later.
 
-use std::path::Path;
-
 use super::entry::{self, Effect, Entry, Spot, VERSION, Word};
 use super::shelf::Shelf;
-use super::{HistoryError, inside, recover};
+use super::{inside, recover};
 use crate::error::{Error, On, Result};
 use crate::job::Job;
-use crate::paths::Dir;
+use crate::paths::{Dir, Place};
 
 /// Holds the locks, so other servers' changes to the same roots wait. Each act consumes it.
 pub struct Change<'j, 'w> {
@@ -33,15 +31,16 @@ struct Pending {
 }
 
 impl<'j, 'w> Change<'j, 'w> {
+    /// Takes the locks, and then looks at both places again: another server may have changed them.
     pub fn begin(
         job: &'j mut Job<'w>,
         tool: &'static str,
-        target: &Path,
-        source: Option<&Path>,
+        to: &mut Place,
+        from: Option<&mut Place>,
     ) -> Result<Self> {
         let world = job.world;
-        let (target, source) =
-            (world.histories.spot(target), source.and_then(|real| world.histories.spot(real)));
+        let target = world.histories.spot(&to.real);
+        let source = from.as_ref().and_then(|from| world.histories.spot(&from.real));
         let (mut shelves, mut trouble) = (Vec::new(), None);
         for history in &world.histories.0 {
             if target.iter().chain(&source).any(|spot| spot.root == history.name) {
@@ -50,6 +49,9 @@ impl<'j, 'w> Change<'j, 'w> {
                     taken => shelves.push(taken?),
                 }
             }
+        }
+        for place in from.into_iter().chain([to]).filter(|_| !shelves.is_empty()) {
+            *place = world.roots.exactly(&place.real)?;
         }
         Ok(Self { job, tool, undoes: None, target, source, shelves, trouble, pending: None })
     }
@@ -60,7 +62,7 @@ impl<'j, 'w> Change<'j, 'w> {
         entry: &Entry,
         mut shelves: Vec<Shelf<'w>>,
     ) -> Self {
-        shelves.retain(|shelf| entry.spots().any(|spot| spot.root == shelf.history.name));
+        shelves.retain(|shelf| entry.belongs_in(&shelf.history.name));
         let (target, source) = match entry.source.clone() {
             Some(source) => (source, Some(entry.target.clone())),
             None => (entry.target.clone(), None),
@@ -116,10 +118,7 @@ impl<'j, 'w> Change<'j, 'w> {
             source: self.source.clone().filter(|_| matches!(effect, Effect::Moved { .. })),
             effect,
         };
-        let own = self
-            .shelves
-            .iter()
-            .filter(|shelf| entry.spots().any(|spot| spot.root == shelf.history.name));
+        let own = self.shelves.iter().filter(|shelf| entry.belongs_in(&shelf.history.name));
         let begun = own.map(|shelf| shelf.begin(&entry)).collect::<Result<Vec<_>>>();
         match begun.and_then(|mut dirs| dirs.pop().map(|dir| save(&dir).map(|()| dir)).transpose())
         {
@@ -171,33 +170,26 @@ impl<'j, 'w> Change<'j, 'w> {
     }
 
     /// Keeps the entry if the act, which had this `outcome`, has left a mark.
-    pub(super) fn finish(mut self, mut outcome: Result<()>) -> Result<()> {
+    pub(super) fn finish(mut self, outcome: Result<()>) -> Result<()> {
         let Some(Pending { entry, dir, bytes }) = self.pending.take() else { return outcome };
-        if outcome.is_err() && !recover::after_failure(self.job.world, &entry, &dir) {
-            self.withdraw();
-            if let Err(Error::Torn(cause)) = outcome {
-                outcome = Err(if entry.effect == Effect::Irreversible {
-                    Error::Torn(cause)
-                } else {
-                    *cause
-                });
-            }
-            return outcome;
-        }
-        self.job.last_change = Some(entry.id.to_string());
-        for shelf in self
-            .shelves
-            .iter_mut()
-            .filter(|shelf| entry.spots().any(|spot| spot.root == shelf.history.name))
+        let reversible = entry.effect != Effect::Irreversible;
+        if outcome
+            .as_ref()
+            .is_err_and(|error| !recover::after_failure(self.job.world, &entry, &dir, error))
         {
+            self.withdraw();
+            return outcome.map_err(|error| match error {
+                // The old content is back.
+                Error::Torn(cause) if reversible => *cause,
+                other => other,
+            });
+        }
+        self.job.last_change = reversible.then(|| entry.id.to_string());
+        for shelf in self.shelves.iter_mut().filter(|shelf| entry.belongs_in(&shelf.history.name)) {
             // The entry stays pending if this fails, and the next change settles it.
             let _ = shelf.commit(&entry, bytes);
         }
         outcome
-    }
-
-    pub(super) fn cannot_hold(&self, real: &Path, why: String) -> Error {
-        HistoryError::CannotHold(real.into(), why).into()
     }
 }
 

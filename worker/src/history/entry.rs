@@ -187,12 +187,9 @@ impl Entry {
             v: u32,
         }
         match serde_json::from_slice(json) {
-            Ok(Versioned { v: VERSION }) => serde_json::from_slice::<Self>(json)
-                .ok()
-                .filter(|entry| {
-                    entry.source.is_none() || matches!(entry.effect, Effect::Moved { .. })
-                })
-                .ok_or(DAMAGED),
+            Ok(Versioned { v: VERSION }) => {
+                serde_json::from_slice(json).ok().filter(Self::is_sound).ok_or(DAMAGED)
+            }
             Ok(Versioned { v }) if v > VERSION => Err("a newer version of Beneath wrote it"),
             _ => Err(DAMAGED),
         }
@@ -204,8 +201,7 @@ impl Entry {
         let json =
             Content::from(&file).part(0..MAX_RECORD).read("".as_ref()).map_err(|_| DAMAGED)?;
         let entry = Self::parse(&json)?;
-        let own = entry.spots().any(|spot| spot.root == root);
-        if own { Ok(entry) } else { Err(DAMAGED) }
+        if entry.belongs_in(root) { Ok(entry) } else { Err(DAMAGED) }
     }
 
     pub fn write(&self, dir: &Dir) -> Result<()> {
@@ -216,6 +212,21 @@ impl Entry {
 
     pub fn spots(&self) -> impl Iterator<Item = &Spot> {
         [&self.target].into_iter().chain(&self.source)
+    }
+
+    pub fn belongs_in(&self, root: &str) -> bool {
+        self.spots().any(|spot| spot.root == root)
+    }
+
+    /// Only a move has a source, and no count of parents climbs out of the directory.
+    fn is_sound(&self) -> bool {
+        match self.effect {
+            Effect::Moved { .. } => self.source.as_ref() != Some(&self.target),
+            Effect::Created { parents, .. } | Effect::Deleted { parents, .. } => {
+                self.source.is_none() && parents < self.target.path.0.iter().count()
+            }
+            _ => self.source.is_none(),
+        }
     }
 }
 

@@ -39,7 +39,7 @@ pub enum HistoryError {
     )]
     CannotHold(Shown, String),
     #[error(
-        "No history is kept here, so nothing can be undone. The server's log says why, unless it has --no-history or --read-only."
+        "There is no history for these directories, so nothing can be undone. A server keeps one unless it has --no-history or --read-only, or has warned that it cannot."
     )]
     Off,
     #[error(

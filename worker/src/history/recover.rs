@@ -7,23 +7,34 @@ use std::path::Path;
 
 use super::entry::{self, AFTER, BEFORE, Effect, Entry, Spot, Tail};
 use super::inside;
-use crate::error::Result;
-use crate::files::fingerprint::{self, WHOLE};
+use crate::error::{Error, Result};
+use crate::files::fingerprint::{self, AS_COPIED};
 use crate::files::{Content, staging, write};
 use crate::job::{Clock, World};
 use crate::paths::{At, Dir, Kind, OpenFile, Place, Roots};
 
-/// Whether the change has happened, so that its entry is to be kept. In doubt it is.
-pub fn after_kill(world: &World, entry: &Entry, saved: &Dir) -> bool {
-    let scene = Scene { world, entry, saved, clock: Clock::endless(), killed: true };
-    for place in entry.spots().filter_map(|spot| scene.place(spot)) {
-        place.at().into_iter().for_each(staging::sweep_beside);
+/// Whether the change has happened, so that the history named `root` is to keep its entry. In
+/// doubt it is. `None` if this worker's roots or rules keep it from finding out.
+pub fn after_kill(world: &World, root: &str, entry: &Entry, saved: &Dir) -> Option<bool> {
+    for spot in entry.spots().filter(|spot| spot.root == root) {
+        match world.roots.exactly(&world.histories.real(spot)?) {
+            Err(Error::Denied(_)) => return None,
+            place => place.iter().flat_map(Place::at).for_each(staging::sweep_beside),
+        }
     }
-    scene.happened().unwrap_or(true)
+    let scene = Scene { world, entry, saved, clock: Clock::endless(), killed: true };
+    // An entry may speak of another directory, but only its own history may act there.
+    Some(scene.happened(entry.target.root == root).unwrap_or(true))
 }
 
-pub fn after_failure(world: &World, entry: &Entry, saved: &Dir) -> bool {
-    Scene { world, entry, saved, clock: Clock::endless(), killed: false }.happened().unwrap_or(true)
+/// The same, after an act that ended with `error`.
+pub fn after_failure(world: &World, entry: &Entry, saved: &Dir, error: &Error) -> bool {
+    // Any other change to the content is somebody else's.
+    if matches!(entry.effect, Effect::Rewrote { .. }) && !matches!(error, Error::Torn(_)) {
+        return false;
+    }
+    let scene = Scene { world, entry, saved, clock: Clock::endless(), killed: false };
+    scene.happened(false).unwrap_or(true)
 }
 
 /// Removes up to `count` directories above `real`, for as long as they are empty.
@@ -44,7 +55,7 @@ struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    fn happened(&self) -> Result<bool> {
+    fn happened(&self, may_discard: bool) -> Result<bool> {
         let Some(place) = self.place(&self.entry.target) else { return Ok(self.killed) };
         let there = place.stat.is_some();
         Ok(match &self.entry.effect {
@@ -61,7 +72,7 @@ impl Scene<'_> {
             Effect::Moved { .. } => {
                 match self.entry.source.as_ref().and_then(|spot| self.place(spot)) {
                     Some(source) if there && source.stat.is_some() => {
-                        if self.killed && self.same(source.at()?, place.at()?)? {
+                        if may_discard && self.same(source.at()?, place.at()?)? {
                             staging::discard(place.at()?)?;
                         }
                         false
@@ -86,10 +97,10 @@ impl Scene<'_> {
             (Content::from(&saved).sha256(&self.clock, &place.real).ok()? == hash).then_some(saved)
         };
         let (Some(old), Some(new)) = (intact(BEFORE, before), intact(AFTER, after)) else {
-            return Ok(self.killed);
+            return Ok(true);
         };
         if !self.is_torn(&file, &old, &new)? {
-            return Ok(self.killed);
+            return Ok(true);
         }
         write::check(self.world, place.at()?, &file)?;
         write::in_place(place.at()?, &file, (if self.killed { &new } else { &old }).into())?;
@@ -138,7 +149,8 @@ impl Scene<'_> {
     }
 
     fn same(&self, one: At, other: At) -> Result<bool> {
-        Ok(fingerprint::of(one, WHOLE, &self.clock)? == fingerprint::of(other, WHOLE, &self.clock)?)
+        Ok(fingerprint::of(one, AS_COPIED, &self.clock)?
+            == fingerprint::of(other, AS_COPIED, &self.clock)?)
     }
 
     fn place(&self, spot: &Spot) -> Option<Place> {

@@ -18,6 +18,8 @@ use crate::paths::{Dir, Kind, Name, NewMode};
 
 /// The entry of a change that is being made. The lock is held, so there is one at most.
 const PENDING: &Name = &Name::fixed(c"pending");
+/// An interrupted change that the last worker to meet it could not reach.
+const UNSETTLED: &Name = &Name::fixed(c"unsettled");
 /// What is locked. It holds a [`Ledger`].
 const LEDGER: &Name = &Name::fixed(c"ledger");
 
@@ -31,6 +33,9 @@ struct Ledger {
     bytes: u64,
     /// The newest entry's time, in microseconds.
     latest: i64,
+    /// The `--max-history` of the server that last made a change, which `beneath undo` cannot know.
+    #[serde(default)]
+    limit: u64,
 }
 
 pub struct Shelf<'w> {
@@ -46,9 +51,14 @@ impl<'w> Shelf<'w> {
         let at = history.at(LEDGER);
         let lock = match at.open_file(OFlags::RDWR) {
             Ok(opened) => opened.file,
-            Err(_) => at
-                .create_file(NewMode::Exactly(0o600))
-                .or_else(|_| at.open_file(OFlags::RDWR).map(|o| o.file))?,
+            Err(_) => {
+                if at.stat().is_ok_and(|stat| stat.kind() != Kind::File) {
+                    staging::discard(at)?;
+                }
+                let created = at.create_file(NewMode::Exactly(0o600));
+                created
+                    .or_else(|error| at.open_file(OFlags::RDWR).map(|o| o.file).or(Err(error)))?
+            }
         };
         let start = Instant::now();
         while let Err(error) = lock.try_lock() {
@@ -64,10 +74,12 @@ impl<'w> Shelf<'w> {
         let recount = ledger.is_none() || history.count_is_due(RECOUNT_AFTER);
         let mut shelf = Self { history, world, lock, ledger: ledger.unwrap_or_default() };
         if recount {
-            shelf.prune(world.settings.limits.history)?;
+            shelf.prune(u64::MAX)?;
         }
-        if history.at(PENDING).stat_if_there()?.is_some() {
-            shelf.settle()?;
+        for name in [UNSETTLED, PENDING] {
+            if history.at(name).stat_if_there()?.is_some() {
+                shelf.settle(name)?;
+            }
         }
         Ok(shelf)
     }
@@ -87,15 +99,18 @@ impl<'w> Shelf<'w> {
     }
 
     pub fn commit(&mut self, entry: &Entry, bytes: u64) -> Result<()> {
-        let label = Label { micros: entry.time.as_microsecond(), id: entry.id.clone(), bytes };
-        // Counted first: after a kill, too high a sum only brings the next recount nearer.
-        self.ledger.add(&label);
-        self.save_ledger();
-        self.history.at(PENDING).rename(self.history.at(&label.name()))?;
         let limit = self.world.settings.limits.history;
-        if self.ledger.cost(limit) > limit {
+        let room = if entry.undoes.is_none() {
+            self.ledger.limit = limit;
+            limit
+        } else {
+            // Stepping back must not push out the changes that are to be undone next.
+            limit.max(self.ledger.limit).saturating_mul(2)
+        };
+        self.file(PENDING, entry, bytes)?;
+        if self.ledger.cost() > room {
             // Some room is made at once, or every later change would need a listing.
-            self.prune(limit - limit / 16)?;
+            self.prune(room - room / 16)?;
         }
         Ok(())
     }
@@ -104,35 +119,42 @@ impl<'w> Shelf<'w> {
         let _ = staging::discard(self.history.at(PENDING));
     }
 
-    fn settle(&mut self) -> Result<()> {
-        let at = self.history.at(PENDING);
-        let found = at
-            .enter()
-            .ok()
-            .and_then(|dir| Some((Entry::read(&dir, &self.history.name).ok()?, dir)));
-        let Some((entry, _)) =
-            found.filter(|(entry, dir)| recover::after_kill(self.world, entry, dir))
-        else {
-            return staging::discard(at);
-        };
+    /// Gives the entry at `name` its final name.
+    fn file(&mut self, name: &Name, entry: &Entry, bytes: u64) -> Result<()> {
+        let label = Label { micros: entry.time.as_microsecond(), id: entry.id.clone(), bytes };
+        // Counted first: after a kill, too high a sum only brings the next recount nearer.
+        self.ledger.add(&label);
+        self.save_ledger();
+        self.history.at(name).rename(self.history.at(&label.name()))
+    }
+
+    fn settle(&mut self, name: &Name) -> Result<()> {
+        let (at, root) = (self.history.at(name), &self.history.name);
+        let found = at.enter().ok().and_then(|dir| Some((Entry::read(&dir, root).ok()?, dir)));
+        let Some((entry, dir)) = found else { return staging::discard(at) };
+        match recover::after_kill(self.world, root, &entry, &dir) {
+            Some(false) => return staging::discard(at),
+            None if name == UNSETTLED && !self.history.is_old(name) => return Ok(()),
+            None if at.rename(self.history.at(UNSETTLED)).is_ok() => return Ok(()),
+            _ => {}
+        }
         let mut bytes = 0;
         let _ = tree::visit(at, &Clock::endless(), &mut |_, stat, _| {
             bytes += if stat.kind() == Kind::Directory { 0 } else { stat.size() };
             Ok(true)
         });
-        self.commit(&entry, bytes)
+        self.file(name, &entry, bytes)
     }
 
     /// Recounts, and removes the oldest entries until the rest are young and cost at most `target`.
     fn prune(&mut self, target: u64) -> Result<()> {
         staging::sweep_beside(self.history.at(PENDING));
         let labels = self.history.labels()?;
-        let limit = self.world.settings.limits.history;
-        self.ledger = Ledger::default();
+        self.ledger = Ledger { limit: self.ledger.limit, ..Ledger::default() };
         labels.iter().for_each(|label| self.ledger.add(label));
         for label in &labels {
             // The newest entry was known to fit when it was made.
-            let too_much = self.ledger.cost(limit) > target && self.ledger.entries > 1;
+            let too_much = self.ledger.cost() > target && self.ledger.entries > 1;
             if !too_much && !self.history.has_expired(label) {
                 break;
             }
@@ -158,8 +180,9 @@ impl Ledger {
     }
 
     /// An entry takes three disk blocks however little it holds. A tiny limit is spared most of that.
-    fn cost(&self, limit: u64) -> u64 {
-        self.bytes.saturating_add(self.entries.saturating_mul((limit / 256).clamp(1, 12 << 10)))
+    fn cost(&self) -> u64 {
+        let each = (self.limit / 256).clamp(1, 12 << 10);
+        self.bytes.saturating_add(self.entries.saturating_mul(each))
     }
 }
 
@@ -171,10 +194,11 @@ impl History {
     }
 
     pub(super) fn has_expired(&self, label: &Label) -> bool {
-        let modified = self.at(&label.name()).stat().map_or(0, |stat| stat.0.stx_mtime.tv_sec);
-        let age =
-            Timestamp::now().as_second().saturating_sub(modified.min(label.micros / 1_000_000));
-        age > HISTORY_AGE.as_secs().cast_signed()
+        is_past_age(label.micros / 1_000_000) || self.is_old(&label.name())
+    }
+
+    fn is_old(&self, name: &Name) -> bool {
+        self.at(name).stat().is_ok_and(|stat| is_past_age(stat.0.stx_mtime.tv_sec))
     }
 
     /// True the first time, and then once in each `interval`.
@@ -188,10 +212,23 @@ impl History {
     }
 }
 
-/// Settles whatever a killed worker left, where no other server is at work.
+fn is_past_age(second: i64) -> bool {
+    Timestamp::now().as_second().saturating_sub(second) > HISTORY_AGE.as_secs().cast_signed()
+}
+
+/// Locks every history.
+pub(super) fn take_all<'w>(world: &'w World, clock: &Clock) -> Result<Vec<Shelf<'w>>> {
+    world.histories.0.iter().map(|history| Shelf::take(world, history, clock)).collect()
+}
+
+/// Settles whatever a killed worker left, and prunes histories that no change has pruned in time.
+/// One where another server is at work is left to that server.
 pub fn settle_all(world: &World) {
-    for history in world.histories.0.iter().filter(|history| history.at(PENDING).stat().is_ok()) {
-        let _ = Shelf::take(world, history, &Clock::lasting(Duration::from_millis(100)));
+    for history in &world.histories.0 {
+        let interrupted = [PENDING, UNSETTLED].iter().any(|name| history.at(name).stat().is_ok());
+        if interrupted || history.is_old(Name::HERE) {
+            let _ = Shelf::take(world, history, &Clock::lasting(Duration::from_millis(100)));
+        }
     }
 }
 
@@ -211,8 +248,7 @@ pub fn expire(world: &World) {
 /// Removes the entries about the roots. Returns how many there were.
 pub fn clear(job: &mut Job) -> Result<usize> {
     let world = job.world;
-    let shelves = world.histories.0.iter().map(|history| Shelf::take(world, history, job.clock));
-    let mut shelves = shelves.collect::<Result<Vec<_>>>()?;
+    let mut shelves = take_all(world, job.clock)?;
     let mut cleared = std::collections::HashSet::new();
     for shelf in &mut shelves {
         let history = shelf.history;

@@ -1,7 +1,8 @@
 //! Reports on the history: a list of changes, or one change as a diff.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use beneath_protocol::budget::encoded_len;
 use beneath_protocol::path::show;
 use beneath_protocol::work::{ChangeRow, MAX_MESSAGE};
 
@@ -11,9 +12,8 @@ use super::entry::{self, AFTER, BEFORE, Effect};
 use crate::error::Result;
 use crate::files::Content;
 use crate::job::Job;
-use crate::paths::Name;
+use crate::paths::{Access, Kind, Name};
 use crate::{diff, text};
-use beneath_protocol::budget::encoded_len;
 
 /// The JSON around one row of `structuredContent.changes`.
 const ROW_ENVELOPE: usize = 48;
@@ -22,7 +22,8 @@ pub fn list(job: &mut Job, under: Option<&Path>, limit: u64) -> Result<String> {
     let zone = &job.world.zone;
     let (mut lines, mut rows, mut more) = (Vec::new(), Vec::new(), false);
     let mut room = (job.room() / 2).min(MAX_MESSAGE / 2);
-    catalog::each_change(job, |found| {
+    let items = catalog::all(job.world)?;
+    catalog::each_change(job, &items, |found| {
         let wanted = found.paths().any(|path| under.is_none_or(|under| path.starts_with(under)));
         if found.hidden || !wanted {
             return true;
@@ -54,8 +55,8 @@ pub fn list(job: &mut Job, under: Option<&Path>, limit: u64) -> Result<String> {
 }
 
 pub fn diff(job: &mut Job, id: &str) -> Result<String> {
-    let found = catalog::find(job.world, id)?.swap_remove(0);
-    let name = |path: &Option<std::path::PathBuf>| {
+    let found = catalog::find(job.world, &catalog::all(job.world)?, id)?.swap_remove(0);
+    let name = |path: &Option<PathBuf>| {
         path.as_ref().map_or("(elsewhere)".into(), |path| show(path).into_owned())
     };
     let path = name(&found.target);
@@ -70,7 +71,7 @@ pub fn diff(job: &mut Job, id: &str) -> Result<String> {
     let Some((old, new)) = saved_text(job, &found, old).zip(saved_text(job, &found, new)) else {
         let tool = &found.entry.tool;
         return Ok(format!(
-            "{tool} {path}: no diff, as it is a directory, a copy, binary, over 1 MiB or restored"
+            "{tool} {path}: no diff, as it is not a text file, or is a copy, over 1 MiB or restored"
         ));
     };
     if let Effect::Appended(tail) | Effect::Truncated(tail) = &found.entry.effect {
@@ -88,6 +89,6 @@ fn saved_text(job: &Job, found: &Found, name: Option<&Name>) -> Option<String> {
     let file = entry::open(&found.dir, name)?;
     job.check_size(file.stat.size()).ok()?;
     let real = found.target.as_deref()?;
-    job.world.roots.check(real, Some(crate::paths::Kind::File), crate::paths::Access::Read).ok()?;
+    job.world.roots.check(real, Some(Kind::File), Access::Read).ok()?;
     text::decode(Content::from(&file).read(real).ok()?, None, &mut Vec::new()).ok()
 }

@@ -3,16 +3,16 @@
 //! An undo is itself a change, and can be undone in turn. So each change heads a chain, whose
 //! last entry is the only one that can be acted on.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::Duration;
 
 use beneath_protocol::path::show;
 use rustix::io::Errno;
 
-use super::catalog::{self, Found};
-use super::entry::{self, AFTER, BEFORE, DAMAGED, Effect, Entry, Tail, Word};
-use super::shelf::Shelf;
+use super::catalog::{self, Found, Item};
+use super::entry::{self, AFTER, BEFORE, Effect, Entry, Tail, Word};
+use super::shelf::{Shelf, take_all};
 use super::{Change, HistoryError, inside};
 use crate::error::{Error, Result};
 use crate::files::Content;
@@ -27,43 +27,51 @@ pub enum Which<'a> {
     Last,
 }
 
+/// What has become of a change.
+#[derive(Clone)]
+struct Chain {
+    /// The change itself, or the last undo or redo of it.
+    end: Word,
+    undone: bool,
+}
+
 pub fn undo(job: &mut Job, which: Which) -> Result<String> {
     let world = job.world;
     if world.histories.0.is_empty() {
         return Err(HistoryError::Off.into());
     }
-    let shelves = world.histories.0.iter().map(|history| Shelf::take(world, history, job.clock));
-    let shelves = shelves.collect::<Result<Vec<_>>>()?;
+    let shelves = take_all(world, job.clock)?;
+    let items = catalog::all(world)?;
     let id = match which {
-        Which::Id(id) => id.to_owned(),
-        Which::Last => last(job, |_| true)?,
-        Which::OwnLast => last(job, |entry| entry.connection == world.settings.connection)?,
+        Which::Id(id) => Some(catalog::find(world, &items, id)?.swap_remove(0).entry.id),
+        Which::Last | Which::OwnLast => None,
     };
-    let asked = catalog::find(world, &id)?.swap_remove(0).entry;
-    let copies = catalog::find(world, end_of_chain(job, &asked)?.as_str())?;
-    let found = &copies[0];
-    let roots: HashSet<_> = found.entry.spots().map(|spot| &spot.root).collect();
-    if copies.len() != roots.len() || copies.iter().any(|copy| copy.entry != found.entry) {
-        return Err(HistoryError::OneSided(id).into());
-    }
-    Reversal { found, id: &id }.run(Change::reversing(job, &found.entry, shelves))?;
-    job.report.touched = found.paths().map(Into::into).collect();
-    let path = found.paths().next().map(show).unwrap_or_default();
-    let redo =
-        job.last_change.take().map(|id| format!(" To redo it, undo {id}.")).unwrap_or_default();
-    Ok(format!("Undid change {} ({} {path}).{redo}", asked.id, asked.tool))
+    let mut chosen = None;
+    each_chain(job, &items, |entry, chain| {
+        let wanted = match which {
+            Which::Id(_) => id.as_ref() == Some(&entry.id),
+            Which::Last => chain.stands(&entry),
+            Which::OwnLast => chain.stands(&entry) && entry.connection == world.settings.connection,
+        };
+        chosen = wanted.then_some((entry, chain));
+        !wanted
+    })?;
+    let (asked, chain) = chosen.ok_or(HistoryError::NothingToUndo)?;
+    reverse(job, &items, shelves, &asked, &chain)
 }
 
 /// Undoes every change of the last `period`, newest first, and stops at the first refusal.
 pub fn undo_since(job: &mut Job, period: Duration) -> Result<String> {
     let start = jiff::Timestamp::now().saturating_sub(period).unwrap_or_default();
-    let (mut ids, mut done) = (Vec::new(), Vec::new());
-    each_standing(job, |entry| {
-        ids.extend((entry.time >= start).then(|| entry.id.clone()));
-        entry.time >= start
+    let (items, mut standing, mut done) = (catalog::all(job.world)?, Vec::new(), Vec::new());
+    each_chain(job, &items, |entry, chain| {
+        let recent = entry.time >= start;
+        standing.extend((recent && chain.stands(&entry)).then_some((entry, chain)));
+        recent
     })?;
-    for id in &ids {
-        match undo(job, Which::Id(id.as_str())) {
+    for (asked, chain) in &standing {
+        let shelves = job.clock.check().and_then(|()| take_all(job.world, job.clock));
+        match shelves.and_then(|shelves| reverse(job, &items, shelves, asked, chain)) {
             Ok(line) => done.push(line),
             Err(error) => {
                 job.report.notes.append(&mut done);
@@ -74,55 +82,59 @@ pub fn undo_since(job: &mut Job, period: Duration) -> Result<String> {
     if done.is_empty() { Err(HistoryError::NothingToUndo.into()) } else { Ok(done.join("\n")) }
 }
 
-fn last(job: &mut Job, wanted: impl Fn(&Entry) -> bool) -> Result<String> {
-    let mut found = None;
-    each_standing(job, |entry| {
-        found = wanted(entry).then(|| entry.id.to_string());
-        found.is_none()
-    })?;
-    Ok(found.ok_or(HistoryError::NothingToUndo)?)
+fn reverse<'w>(
+    job: &mut Job<'w>,
+    items: &[Item],
+    shelves: Vec<Shelf<'w>>,
+    asked: &Entry,
+    chain: &Chain,
+) -> Result<String> {
+    let id = asked.id.as_str();
+    if chain.undone {
+        return Err(HistoryError::AlreadyUndone(id.into(), chain.end.to_string()).into());
+    }
+    let copies = catalog::find(job.world, items, chain.end.as_str())?;
+    let found = &copies[0];
+    // Each directory's own history must vouch for what is done in it.
+    let needed: HashSet<_> = found.entry.spots().map(|spot| &spot.root).collect();
+    let agreeing = copies.iter().filter(|copy| copy.entry == found.entry);
+    if needed != agreeing.map(|copy| &copy.history.name).collect() {
+        return Err(HistoryError::OneSided(id.into()).into());
+    }
+    Reversal { found, id }.run(Change::reversing(job, &found.entry, shelves))?;
+    job.report.touched = found.paths().map(Into::into).collect();
+    let path = found.paths().next().map(show).unwrap_or_default();
+    let redo =
+        job.last_change.take().map(|id| format!(" To redo it, undo {id}.")).unwrap_or_default();
+    Ok(format!("Undid change {id} ({} {path}).{redo}", asked.tool))
 }
 
-/// Gives `each` the changes that are neither undone nor undos, newest first, while it returns true.
-fn each_standing(job: &mut Job, mut each: impl FnMut(&Entry) -> bool) -> Result<()> {
-    let mut undone = HashSet::new();
-    catalog::each_change(job, |Found { entry, .. }| {
-        if undone.contains(&entry.id) {
-            return true;
+/// Gives `each` the changes and what has become of them, newest first, while it returns true.
+fn each_chain(
+    job: &mut Job,
+    items: &[Item],
+    mut each: impl FnMut(Entry, Chain) -> bool,
+) -> Result<()> {
+    let mut ahead = HashMap::new();
+    catalog::each_change(job, items, |Found { entry, .. }| {
+        let untouched = || Chain { end: entry.id.clone(), undone: false };
+        let chain = ahead.remove(&entry.id).unwrap_or_else(untouched);
+        if let Some(earlier) = entry.undoes.clone() {
+            ahead.entry(earlier).or_insert(Chain { undone: !chain.undone, ..chain.clone() });
         }
-        match &entry.undoes {
-            Some(earlier) => {
-                undone.insert(earlier.clone());
-                true
-            }
-            None => each(&entry),
-        }
+        each(entry, chain)
     })
 }
 
-/// The entry to act on for `asked`: itself, or the redo that last brought its effect back.
-fn end_of_chain(job: &mut Job, asked: &Entry) -> Result<Word> {
-    let (mut undos, notes) = (Vec::new(), job.report.notes.len());
-    catalog::each_change(job, |Found { entry, .. }| {
-        undos.extend(entry.undoes.map(|earlier| (earlier, entry.id)));
-        entry.time > asked.time
-    })?;
-    job.report.notes.truncate(notes);
-    let (mut end, mut undone) = (asked.id.clone(), false);
-    for (earlier, undo) in undos.into_iter().rev() {
-        if earlier == end {
-            (end, undone) = (undo, !undone);
-        }
-    }
-    if undone {
-        Err(HistoryError::AlreadyUndone(asked.id.to_string(), end.to_string()).into())
-    } else {
-        Ok(end)
+impl Chain {
+    /// Whether `entry`, which heads this chain, is neither undone nor an undo.
+    fn stands(&self, entry: &Entry) -> bool {
+        !self.undone && entry.undoes.is_none()
     }
 }
 
 struct Reversal<'a> {
-    found: &'a Found,
+    found: &'a Found<'a>,
     id: &'a str,
 }
 
@@ -212,6 +224,10 @@ impl Reversal<'_> {
     }
 
     fn damaged(&self) -> Error {
-        HistoryError::Unreadable(self.id.into(), DAMAGED).into()
+        HistoryError::Unreadable(
+            self.id.into(),
+            "the content that it kept is damaged or has been changed",
+        )
+        .into()
     }
 }

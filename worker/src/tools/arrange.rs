@@ -9,10 +9,10 @@ use crate::job::Job;
 use crate::paths::{Access, Kind, Place};
 
 pub fn create_directory(job: &mut Job, args: CreateDirectory) -> Result<String> {
-    let place = job.world.roots.resolve(&args.path, Access::Write)?;
+    let mut place = job.world.roots.resolve(&args.path, Access::Write)?;
+    let change = Change::begin(job, CreateDirectory::SPEC.name, &mut place, None)?;
     match place.kind() {
-        None => Change::begin(job, CreateDirectory::SPEC.name, &place.real, None)?
-            .create_directory(place)?,
+        None => change.create_directory(place)?,
         Some(Kind::Directory) => {}
         Some(_) => return Err(Errno::EXIST).on(&place.real),
     }
@@ -20,8 +20,8 @@ pub fn create_directory(job: &mut Job, args: CreateDirectory) -> Result<String> 
 }
 
 pub fn rename(job: &mut Job, MoveFile { source, destination }: MoveFile) -> Result<String> {
-    let (from, to) = both_ends(job, &source, Access::Entry, &destination)?;
-    Change::begin(job, MoveFile::SPEC.name, &to.real, Some(&from.real))?
+    let (mut from, mut to) = both_ends(job, &source, Access::Entry, &destination)?;
+    Change::begin(job, MoveFile::SPEC.name, &mut to, Some(&mut from))?
         .rename(from.at()?, to.at()?)?;
     Ok(format!("Successfully moved {source} to {destination}"))
 }
@@ -30,12 +30,11 @@ pub fn copy(
     job: &mut Job,
     CopyFile { source, destination, recursive }: CopyFile,
 ) -> Result<String> {
-    let (from, to) = both_ends(job, &source, Access::Read, &destination)?;
+    let (from, mut to) = both_ends(job, &source, Access::Read, &destination)?;
     if from.kind() == Some(Kind::Directory) && !recursive {
         return Err(Error::CopyNeedsRecursive((&from.real).into()));
     }
-    let notes = Change::begin(job, CopyFile::SPEC.name, &to.real, None)?.copy(from.at()?, to)?;
-    job.report.notes.extend(notes);
+    Change::begin(job, CopyFile::SPEC.name, &mut to, None)?.copy(from.at()?, to)?;
     Ok(format!("Successfully copied {source} to {destination}"))
 }
 
@@ -43,15 +42,16 @@ pub fn delete(
     job: &mut Job,
     DeleteFile { path, recursive, permanent }: DeleteFile,
 ) -> Result<String> {
-    let place = job.world.roots.find(&path, Access::Entry)?;
+    let mut place = job.world.roots.find(&path, Access::Entry)?;
     job.world.roots.check_movable(&place.real)?;
+    let change = Change::begin(job, DeleteFile::SPEC.name, &mut place, None)?;
     let at = place.at()?;
     let holds_entries =
         || at.list().map(|(_, entries)| entries.iter().any(|entry| !entry.name.is_staging()));
     if !recursive && place.kind() == Some(Kind::Directory) && holds_entries()? {
         return Err(Error::DeleteNeedsRecursive(at.path.into()));
     }
-    Change::begin(job, DeleteFile::SPEC.name, at.path, None)?.delete(at, 0, permanent)?;
+    change.delete(at, 0, permanent)?;
     Ok(format!("Successfully deleted {path}"))
 }
 

@@ -14,7 +14,8 @@ pub fn write(job: &mut Job, args: WriteFile) -> Result<String> {
     let bytes = text::encode(args.content, args.encoding.as_deref())?;
     let (content, expected) = (Content::Memory(&bytes), args.expected_hash.as_deref());
     job.check_size(content.len())?;
-    let (change, place) = begin(job, WriteFile::SPEC.name, &args.path)?;
+    let mut place = job.world.roots.resolve(&args.path, Access::Write)?;
+    let change = Change::begin(job, WriteFile::SPEC.name, &mut place, None)?;
     if place.stat.is_some() || expected.is_some() {
         let old = place.open("write")?;
         check_hash(expected, (&old).into(), &place, change.job.clock)?;
@@ -30,7 +31,8 @@ pub fn write(job: &mut Job, args: WriteFile) -> Result<String> {
 
 pub fn append(job: &mut Job, args: AppendFile) -> Result<String> {
     job.check_size(args.content.len() as u64)?;
-    let (change, place) = begin(job, AppendFile::SPEC.name, &args.path)?;
+    let mut place = job.world.roots.resolve(&args.path, Access::Write)?;
+    let change = Change::begin(job, AppendFile::SPEC.name, &mut place, None)?;
     if place.stat.is_some() {
         let (old, notes) = (place.open("append")?, &mut change.job.report.notes);
         let bytes = text::encode_appended(&old.file, old.stat.size(), args.content, notes)?;
@@ -43,12 +45,12 @@ pub fn append(job: &mut Job, args: AppendFile) -> Result<String> {
 }
 
 pub fn edit(job: &mut Job, args: EditFile) -> Result<String> {
-    let place = job.world.roots.find(&args.path, Access::Write)?;
-    let work = |job: &mut Job| {
+    let mut place = job.world.roots.find(&args.path, Access::Write)?;
+    let work = |job: &mut Job, place: &Place| {
         let old = place.open("read")?;
         job.check_size(old.stat.size())?;
         let bytes = Content::from(&old).read(&place.real)?;
-        check_hash(args.expected_hash.as_deref(), Content::Memory(&bytes), &place, job.clock)?;
+        check_hash(args.expected_hash.as_deref(), Content::Memory(&bytes), place, job.clock)?;
         let (limit, room, stop) =
             (job.world.settings.limits.file_size, job.room(), || job.clock.is_up());
         let edited = edit::apply(
@@ -63,27 +65,15 @@ pub fn edit(job: &mut Job, args: EditFile) -> Result<String> {
         Ok::<_, Error>((old, edited.bytes != bytes, edited))
     };
     if args.dry_run {
-        return work(job).map(|(.., edited)| edited.report);
+        return work(job, &place).map(|(.., edited)| edited.report);
     }
     // Locked before the file is read, so that another server's edit cannot come in between.
-    let change = Change::begin(job, EditFile::SPEC.name, &place.real, None)?;
-    let (old, differs, edited) = work(change.job)?;
+    let change = Change::begin(job, EditFile::SPEC.name, &mut place, None)?;
+    let (old, differs, edited) = work(change.job, &place)?;
     if differs {
         change.overwrite(place.at()?, &old, Content::Memory(&edited.bytes))?;
     }
     Ok(edited.report)
-}
-
-/// Looks again once the lock is held, since another server may have made the file meanwhile.
-fn begin<'j, 'w>(
-    job: &'j mut Job<'w>,
-    tool: &'static str,
-    path: &str,
-) -> Result<(Change<'j, 'w>, Place)> {
-    let roots = &job.world.roots;
-    let place = roots.resolve(path, Access::Write)?;
-    let change = Change::begin(job, tool, &place.real, None)?;
-    Ok((change, if place.stat.is_some() { place } else { roots.exactly(&place.real)? }))
 }
 
 fn check_hash(
