@@ -1,0 +1,75 @@
+//! A root or a store on a filesystem of 256 KiB, mounted where only the server sees it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::harness::*;
+use crate::writes::host::has_namespaces;
+
+/// Starts a server with a small disk at `place`. Also returns the way to that disk from here.
+fn serve_with_small_disk(scene: &Scene, place: &Path) -> Option<(Client, PathBuf)> {
+    let script = r#"mount -t tmpfs -o size=256k small "$1" && shift && exec "$@""#;
+    let binary = fs::read_link(scene.command(&[]).get_program()).unwrap();
+    let mut command = Command::new("unshare");
+    command.args(["-Urm", "sh", "-c", script, "sh"]).arg(scene.dir(place)).arg(binary);
+    command.args([&scene.root, &scene.outside]).env("XDG_STATE_HOME", &scene.state);
+    let client = has_namespaces().then(|| Client::start(command, None))?;
+    let disk = format!("/proc/{}/root{}", client.broker(), place.display());
+    Some((client, disk.into()))
+}
+
+fn large() -> String {
+    "x".repeat(300_000)
+}
+
+#[test]
+fn a_full_root_keeps_its_files_as_they_were() {
+    let scene = Scene::new();
+    let Some((mut client, disk)) = serve_with_small_disk(&scene, &scene.root) else { return };
+    scene.put(disk.join("f"), "old");
+    fs::hard_link(scene.put(disk.join("linked"), "old"), disk.join("twin")).unwrap();
+    let source = scene.put(scene.outside.join("tree/large"), large());
+    let (tree, before) = (source.parent().unwrap(), scene.snapshot(&disk));
+    for (tool, arguments) in [
+        ("write_file", json!({"path": "f", "content": large()})),
+        ("write_file", json!({"path": "linked", "content": large()})),
+        ("write_file", json!({"path": "a/b/new", "content": large(), "createParents": true})),
+        ("append_file", json!({"path": "f", "content": large()})),
+        ("edit_file", json!({"path": "f", "edits": [{"oldText": "old", "newText": large()}]})),
+        ("copy_file", json!({"source": source, "destination": "copy"})),
+        ("move_file", json!({"source": tree, "destination": "moved"})),
+    ] {
+        assert_starts(&client.refused(tool, arguments), "ENOSPC");
+        assert!(scene.snapshot(&disk) == before, "{tool}");
+    }
+    assert_eq!(scene.text(&source), large());
+    assert_eq!(client.ok("list_changes", json!({})), "No changes");
+}
+
+#[test]
+fn an_undo_that_meets_a_full_root_can_be_tried_again() {
+    let (scene, content) = (Scene::new(), "x".repeat(200_000));
+    let Some((mut client, disk)) = serve_with_small_disk(&scene, &scene.root) else { return };
+    scene.put(disk.join("f"), &content);
+    client.ok("delete_file", json!({"path": "f"}));
+    let filler = scene.put(disk.join("filler"), &content);
+    assert_starts(&client.refused("undo_change", json!({})), "ENOSPC");
+    fs::remove_file(filler).unwrap();
+    client.ok("undo_change", json!({}));
+    assert!(scene.text(disk.join("f")) == content);
+}
+
+#[test]
+fn a_full_store_stops_a_delete_and_lets_an_overwrite_go_with_a_note() {
+    let scene = Scene::new();
+    let Some((mut client, _)) = serve_with_small_disk(&scene, &scene.state) else { return };
+    scene.put("f", large());
+    assert_contains(&client.refused("delete_file", json!({"path": "f"})), "pass permanent");
+    assert!(scene.text("f") == large());
+    let reply = client.call("write_file", json!({"path": "f", "content": "new"}));
+    assert_contains(&reply.notes.concat(), "cannot be undone");
+    client.ok("delete_file", json!({"path": "f"}));
+    client.ok("undo_change", json!({}));
+    assert_eq!(scene.text("f"), "new");
+}
