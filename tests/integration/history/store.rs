@@ -38,10 +38,12 @@ pub fn rewrite(entry: &Path, change: impl FnOnce(&mut Value)) {
     fs::write(path, record.to_string()).unwrap();
 }
 
+type Files = &'static [(&'static str, &'static str)];
+
 /// What version 1 wrote, newest last, with the files beside each record. Only the time and the
 /// root's name are filled in. Every later release must undo these.
 #[rustfmt::skip]
-const VERSION_1: &[(&str, &str, &[(&str, &str)])] = &[
+const VERSION_1: &[(&str, &str, Files)] = &[
     ("lost", r#""tool":"delete_file","target":{"root":"ROOT","path":"gone"},"effect":{"kind":"irreversible"}"#, &[]),
     ("created", r#""tool":"write_file","target":{"root":"ROOT","path":"a/new"},"effect":{"kind":"created","parents":1,
         "fingerprint":"0f5b84c6aa05f08e60a0a7fc6aaa9bac5f0a5d5b47e64357581c509d1e7f7d41"}"#, &[("after", "new")]),

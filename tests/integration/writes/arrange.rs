@@ -3,6 +3,8 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 
+use rustix::process::Signal;
+
 use super::host::*;
 use crate::harness::*;
 
@@ -82,6 +84,32 @@ fn a_tree_moves_to_another_filesystem_and_back_by_undo() {
     assert_eq!((scene.snapshot(&to), scene.exists("t")), (before.clone(), false));
     client.ok("undo_change", json!({}));
     assert_eq!((scene.snapshot("t"), to.exists()), (before, false));
+}
+
+#[test]
+fn a_move_by_copying_stops_if_the_source_changes_meanwhile() {
+    let scene = Scene::new();
+    let Some(other) = other_filesystem(&scene) else { return };
+    let (staged, to) = (other.path().join(".beneath-staging-0"), other.path().join("t"));
+    let mut client = scene.serve(&[other.path().to_str().unwrap(), "--no-history"]);
+    let id = eventually("the worker is stopped in the middle of the copy", || {
+        scene.put("t/large", vec![1; 32 << 20]);
+        let id =
+            client.begin("move_file", json!({"source": scene.root.join("t"), "destination": to}));
+        eventually("the copy begins", || (staged.exists() || to.exists()).then_some(()));
+        let worker = client.child("beneath-worker").unwrap();
+        Client::signal(worker, Signal::STOP);
+        let copying = staged.join("large").metadata().is_ok_and(|copy| copy.len() < 16 << 20);
+        let written = copying.then(|| scene.put("t/late", "theirs"));
+        Client::signal(worker, Signal::CONT);
+        if written.is_none() {
+            client.finish(id);
+            fs::remove_dir_all(&to).unwrap();
+        }
+        written.and(Some(id))
+    });
+    assert_contains(&client.finish(id).text, "Another program changed");
+    assert!(scene.exists("t/late") && scene.snapshot(other.path()).is_empty());
 }
 
 #[test]

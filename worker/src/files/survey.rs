@@ -1,5 +1,6 @@
 //! Looks over a whole tree before it is moved, copied or deleted, so that a refusal comes first.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use super::tree;
@@ -41,6 +42,16 @@ pub struct Survey {
     pub hard_links: bool,
     /// The first FIFO, socket or device.
     pub special: Option<PathBuf>,
+    /// Of every name, and every file's size and time.
+    stamp: DefaultHasher,
+}
+
+impl Survey {
+    /// Fails if the tree at `top` is no longer as it was surveyed.
+    pub fn check_untouched(&self, top: At, clock: &Clock) -> Result<()> {
+        let untouched = for_removal(top, clock)?.stamp.finish() == self.stamp.finish();
+        if untouched { Ok(()) } else { Err(Error::ChangedMeanwhile(top.path.into())) }
+    }
 }
 
 /// Measures the tree at `top`, and fails if its removal would stop halfway.
@@ -60,12 +71,15 @@ pub fn for_removal(top: At, clock: &Clock) -> Result<Survey> {
             return obstacle("it is another user's, in a sticky directory");
         }
         survey.hard_links |= stat.is_hard_linked();
+        let (size, time) = (stat.size(), stat.0.stx_mtime);
+        let version = (stat.kind() != Kind::Directory).then_some((size, time.tv_sec, time.tv_nsec));
+        (at.path, version).hash(&mut survey.stamp);
         match stat.kind() {
             Kind::Directory if at.check_writable().is_err() && !at.list()?.1.is_empty() => {
                 return obstacle("that directory is not writable");
             }
             Kind::Directory => sticky.push(sticky_owner(stat)),
-            Kind::File | Kind::Link => survey.bytes += stat.size(),
+            Kind::File | Kind::Link => survey.bytes += size,
             Kind::Special => drop(survey.special.get_or_insert_with(|| at.path.into())),
         }
         Ok(true)

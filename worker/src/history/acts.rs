@@ -10,7 +10,7 @@ use super::{Change, HistoryError, inside};
 use crate::error::{Error, Result};
 use crate::files::copy::{Lost, copy};
 use crate::files::fingerprint::{self, AS_COPIED, QUICK, WHOLE};
-use crate::files::survey::{check_rules, for_removal};
+use crate::files::survey::{Survey, check_rules, for_removal};
 use crate::files::{Content, staging, write};
 use crate::paths::{Access, At, Dir, Kind, NewMode, OpenFile, Place};
 
@@ -142,7 +142,7 @@ impl Change<'_, '_> {
             }
         }
         let outcome = match kept {
-            Some(dir) => self.put_away(at, &dir),
+            Some(dir) => self.put_away(at, &survey, &dir),
             None => self.record_irreversible().and_then(|()| staging::discard(at)),
         };
         if outcome.is_ok() {
@@ -152,14 +152,14 @@ impl Change<'_, '_> {
         self.finish(outcome)
     }
 
-    fn put_away(&mut self, at: At, entry: &Dir) -> Result<()> {
+    fn put_away(&mut self, at: At, survey: &Survey, entry: &Dir) -> Result<()> {
         let saved = inside(entry, BEFORE);
         match at.rename(saved) {
             Err(error) if needs_copy(&error) => {}
             renamed => return renamed,
         }
-        let lost = match copy(at, saved, true, self.job.clock) {
-            Err(error) if !error.is_stop() => {
+        let lost = match self.copy_for_removal(at, survey, saved) {
+            Err(error @ (Error::Os { .. } | Error::NotAFile(..))) => {
                 let why = format!("it could not be copied to the history ({error})");
                 return Err(HistoryError::CannotHold(at.path.into(), why).into());
             }
@@ -171,18 +171,26 @@ impl Change<'_, '_> {
     }
 
     fn move_by_copy(&mut self, from: At, to: At) -> Result<()> {
-        if let Some(special) = for_removal(from, self.job.clock)?.special {
+        let survey = for_removal(from, self.job.clock)?;
+        if let Some(special) = &survey.special {
             return Err(Error::Obstacle(
-                (&special).into(),
+                special.into(),
                 "a FIFO, socket or device cannot move to another filesystem",
             ));
         }
-        let lost = copy(from, to, true, self.job.clock)?;
+        let lost = self.copy_for_removal(from, &survey, to)?;
         staging::discard(from)?;
         from.dir.sync();
         let note = "This was moved by copying, which keeps modes but not times.";
         self.job.note(lost.note(note).unwrap_or(note.into()));
         Ok(())
+    }
+
+    /// What another program writes during a long copy would be lost with the source.
+    fn copy_for_removal(&self, from: At, survey: &Survey, to: At) -> Result<Lost> {
+        let lost = copy(from, to, true, self.job.clock)?;
+        survey.check_untouched(from, self.job.clock).inspect_err(|_| drop(staging::discard(to)))?;
+        Ok(lost)
     }
 
     fn create(
