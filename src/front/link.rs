@@ -15,6 +15,8 @@ use super::lock;
 use super::outbox::Outbox;
 use super::port::Port;
 
+const BUFFER: usize = 16 << 10;
+
 /// A message about a call, and its body.
 pub type Event = (ToFront, Vec<u8>);
 
@@ -51,8 +53,9 @@ impl Link {
 
     /// Passes the worker's messages on to their calls, for as long as it behaves.
     pub async fn listen(&self, max_body: usize) -> Fault {
+        let mut frames = Frames { port: &self.port, buffer: Vec::with_capacity(BUFFER), taken: 0 };
         loop {
-            match self.receive(max_body).await.and_then(|event| self.route(event)) {
+            match frames.next(max_body).await.and_then(|event| self.route(event)) {
                 Ok(()) => {}
                 Err(error) if error.kind() == ErrorKind::InvalidData => return Fault::Garbled,
                 Err(_) => return Fault::Died,
@@ -63,14 +66,6 @@ impl Link {
     /// Fails the calls that still wait.
     pub fn close(&self) {
         lock(&self.waiting).take();
-    }
-
-    async fn receive(&self, max_body: usize) -> io::Result<Event> {
-        let header = self.port.read_exact(frame::HEADER).await?;
-        let header = header.try_into().expect("exactly a header was read");
-        let sizes = Sizes::parse(header, Sizes { message: MAX_MESSAGE, body: max_body })?;
-        let message = frame::decode(&self.port.read_exact(sizes.message).await?)?;
-        Ok((message, self.port.read_exact(sizes.body).await?))
     }
 
     fn route(&self, event: Event) -> io::Result<()> {
@@ -87,5 +82,41 @@ impl Link {
             let _ = call.try_send(event);
         }
         Ok(())
+    }
+}
+
+/// Reads ahead, so that a small frame takes one syscall.
+struct Frames<'a> {
+    port: &'a Port,
+    buffer: Vec<u8>,
+    taken: usize,
+}
+
+impl Frames<'_> {
+    async fn next(&mut self, max_body: usize) -> io::Result<Event> {
+        let header = self.take(frame::HEADER).await?.try_into().expect("exactly a header was read");
+        let sizes = Sizes::parse(header, Sizes { message: MAX_MESSAGE, body: max_body })?;
+        let message = frame::decode(&self.take(sizes.message).await?)?;
+        Ok((message, self.take(sizes.body).await?))
+    }
+
+    async fn take(&mut self, len: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(len);
+        loop {
+            let ready = &self.buffer[self.taken..];
+            let ready = &ready[..ready.len().min(len - bytes.len())];
+            bytes.extend_from_slice(ready);
+            self.taken += ready.len();
+            if bytes.len() == len {
+                return Ok(bytes);
+            }
+            self.buffer.clear();
+            self.taken = 0;
+            // A large body is read in place. `with_capacity` leaves no room to read past its end.
+            let into = if len - bytes.len() >= BUFFER { &mut bytes } else { &mut self.buffer };
+            if self.port.read(into).await? == 0 {
+                return Err(ErrorKind::UnexpectedEof.into());
+            }
+        }
     }
 }

@@ -8,6 +8,7 @@ mod audit;
 mod broker;
 mod catalog;
 mod dispatch;
+mod encode;
 mod incoming;
 mod lines;
 mod link;

@@ -36,21 +36,6 @@ impl Port {
         self.when(Interest::READABLE, |fd| rustix::io::read(fd, spare_capacity(buffer))).await
     }
 
-    /// Reads exactly `len` bytes.
-    pub async fn read_exact(&self, len: usize) -> io::Result<Vec<u8>> {
-        let (mut bytes, mut filled) = (vec![0; len], 0);
-        while filled < len {
-            match self
-                .when(Interest::READABLE, |fd| rustix::io::read(fd, &mut bytes[filled..]))
-                .await?
-            {
-                0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-                read => filled += read,
-            }
-        }
-        Ok(bytes)
-    }
-
     pub async fn write_all(&self, mut bytes: &[u8]) -> io::Result<()> {
         while !bytes.is_empty() {
             bytes =

@@ -6,9 +6,9 @@ use std::convert::Infallible;
 use rmcp::RoleServer;
 use rmcp::model::{ClientJsonRpcMessage, ClientNotification, ErrorData, JsonRpcMessage};
 use rmcp::model::{RequestId, ServerJsonRpcMessage};
-use serde::Serialize;
 use tokio::sync::{mpsc, watch};
 
+use super::encode;
 use super::incoming::{self, Incoming};
 use super::lines::Lines;
 use super::outbox::Outbox;
@@ -56,7 +56,7 @@ impl rmcp::transport::Transport<RoleServer> for Transport {
             JsonRpcMessage::Request(_) => traffic.asked = true,
             JsonRpcMessage::Notification(_) => {}
         });
-        self.outbox.send(encode(&message));
+        self.outbox.send(encode::message(message));
         std::future::ready(Ok(()))
     }
 
@@ -79,7 +79,7 @@ async fn read(
     while let Some(line) = lines.next().await {
         match incoming::parse(line) {
             Incoming::Blank => {}
-            Incoming::Refused(reply) => outbox.send(encode(&reply)),
+            Incoming::Refused(reply) => outbox.send(encode::line(&reply)),
             Incoming::Message(message, weight) => {
                 let mut admitted = false;
                 traffic.send_modify(|traffic| admitted = traffic.admit(&message, weight));
@@ -90,7 +90,8 @@ async fn read(
                         "A request with this id is still running. Give each its own.",
                         None,
                     );
-                    outbox.send(encode(&ServerJsonRpcMessage::error(error, Some(request.id))));
+                    outbox
+                        .send(encode::line(&ServerJsonRpcMessage::error(error, Some(request.id))));
                 }
             }
         }
@@ -130,10 +131,4 @@ impl Traffic {
     pub fn is_idle(&self) -> bool {
         self.unanswered.is_empty()
     }
-}
-
-fn encode(message: &impl Serialize) -> Vec<u8> {
-    let mut line = serde_json::to_vec(message).expect("a message is plain data");
-    line.push(b'\n');
-    line
 }
