@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::options::{Options, duration};
+use crate::service;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,6 +40,9 @@ pub enum Command {
         /// Report as JSON, with every act that was tried
         #[arg(long)]
         json: bool,
+        /// Check the service's policy, and show what it gives the user that --user names
+        #[arg(long, value_name = "FILE", requires = "user", conflicts_with_all = ["dirs", "config"])]
+        policy: Option<PathBuf>,
         #[command(flatten)]
         options: Options,
     },
@@ -86,6 +90,19 @@ pub enum Command {
         /// Report as JSON
         #[arg(long)]
         json: bool,
+    },
+    /// Serve one connection from systemd's socket, as the user who made it
+    Serve {
+        #[arg(long, value_name = "FILE", default_value = service::POLICY)]
+        policy: PathBuf,
+    },
+    /// Join stdio to the service. This is the command for a client's settings
+    Connect {
+        #[arg(long, value_name = "PATH", default_value = service::SOCKET)]
+        socket: PathBuf,
+        /// Hold this connection to these, of the directories that the policy gives
+        #[arg(value_name = "DIR")]
+        dirs: Vec<PathBuf>,
     },
 }
 

@@ -12,7 +12,7 @@ use beneath_protocol::work;
 use crate::cli::{Cli, Command};
 use crate::options::Options;
 use crate::policy::{self, Homes};
-use crate::{config, doctor, stats};
+use crate::{config, doctor, service, stats};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -21,6 +21,8 @@ pub enum Error {
     Usage(String),
     #[error("{0}")]
     Failed(String),
+    #[error(transparent)]
+    Refused(#[from] service::admission::Refusal),
     #[error(transparent)]
     Broker(#[from] beneath_broker::Error),
     #[error(transparent)]
@@ -48,9 +50,13 @@ fn run_command(command: Command) -> Result<ExitCode, Error> {
         start(&Options { dirs, no_history: false, ..options }, &homes, Errand::Command(command))
     };
     match command {
-        Command::Doctor { dirs, json, options } => {
+        Command::Doctor { json, policy: Some(path), options, .. } => {
+            let (terms, policy) = doctor::service::terms(&path, &options.user.unwrap_or_default())?;
+            doctor::run(policy, Some(terms), json)
+        }
+        Command::Doctor { dirs, json, policy: None, options } => {
             let (options, homes) = prepare(options, dirs)?;
-            doctor::run(policy::policy(&options, &homes), json)
+            doctor::run(policy::policy(&options, &homes), None, json)
         }
         Command::Call { tool, arguments, dir, options } => {
             let (options, homes) = prepare(options, dir)?;
@@ -74,6 +80,8 @@ fn run_command(command: Command) -> Result<ExitCode, Error> {
             on_history(options, dir, id.map_or(other, work::Command::UndoId))
         }
         Command::Stats { file, json } => stats::run(file.as_deref(), json),
+        Command::Serve { policy } => service::serve::run(&policy),
+        Command::Connect { socket, dirs } => service::connect::run(&socket, &dirs),
     }
 }
 
@@ -102,11 +110,17 @@ fn start(options: &Options, homes: &Homes, errand: Errand) -> Result<ExitCode, E
         Target::File(path) => Target::File(homes.absolute(&path)),
         other => other,
     });
-    serve(&policy, target.as_ref(), errand)
+    let open = |target| {
+        Ok::<_, Error>(Audit::open(
+            &target,
+            &Account::current()?,
+            policy.settings.connection.clone(),
+        )?)
+    };
+    serve(&policy, target.map(open).transpose()?.unwrap_or_default(), errand)
 }
 
-pub fn serve(policy: &Policy, audit: Option<&Target>, errand: Errand) -> Result<ExitCode, Error> {
-    let audit = audit.map(|target| Audit::open(target, policy)).transpose()?.unwrap_or_default();
+pub fn serve(policy: &Policy, audit: Audit, errand: Errand) -> Result<ExitCode, Error> {
     let status = Broker::new(policy, audit)?.serve(errand)?;
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1).into())
 }

@@ -1,5 +1,6 @@
 //! Reads options from TOML. Each key goes through the parser of the option with its name.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::Read;
 use std::ops::Range;
@@ -15,15 +16,19 @@ use crate::options::Options;
 
 const MAX_SIZE: u64 = 1 << 20;
 
+pub type Entry<'t> = (&'t Spanned<DeString<'t>>, &'t Spanned<DeValue<'t>>);
+
 pub struct ConfigFile {
     path: PathBuf,
     text: String,
 }
 
 impl ConfigFile {
-    pub fn read(path: &Path, file: std::io::Result<std::fs::File>) -> Result<Self, String> {
+    pub fn read(path: &Path) -> Result<Self, String> {
         let mut bytes = Vec::new();
-        match file.and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes)) {
+        match std::fs::File::open(path)
+            .and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes))
+        {
             Err(cause) => Err(format!("cannot read {}: {cause}", show(path))),
             Ok(size) if size as u64 > MAX_SIZE => {
                 Err(format!("{} is larger than 1 MiB", show(path)))
@@ -44,38 +49,47 @@ impl ConfigFile {
         })
     }
 
-    pub fn options<'t>(
-        &self,
-        table: impl IntoIterator<Item = (&'t Spanned<DeString<'t>>, &'t Spanned<DeValue<'t>>)>,
-    ) -> Result<Options, String> {
-        let mut entries: Vec<_> = table.into_iter().collect();
-        entries.sort_by_key(|(key, _)| key.span().start);
-        let (mut options, mut seen) = (Options::default(), Vec::new());
-        for (key, value) in entries {
-            let name = key.get_ref().replace('_', "-");
-            let fail = |span, cause: &dyn Display| self.error(span, key.get_ref(), cause);
-            if seen.contains(&name) {
-                return Err(fail(key.span(), &"it is given twice"));
-            }
-            options = options.overlay(
-                option(&name, value)
-                    .map_err(|(span, cause)| fail(span.unwrap_or(key.span()), &cause))?,
-            );
-            seen.push(name);
+    /// TOML refuses a key twice, but not once with `-` and once with `_`.
+    pub fn check_distinct(&self, entries: &[Entry]) -> Result<(), String> {
+        let mut seen = HashSet::new();
+        match entries.iter().find(|&&entry| !seen.insert(name_of(entry))) {
+            Some((key, _)) => Err(self.error(key.span(), key.get_ref(), "it is given twice")),
+            None => Ok(()),
         }
-        Ok(options)
+    }
+
+    /// Options with just this one set.
+    pub fn option(&self, entry @ (key, value): Entry) -> Result<Options, String> {
+        option(&name_of(entry), value)
+            .map_err(|(span, cause)| self.error(span.unwrap_or(key.span()), key.get_ref(), cause))
     }
 
     pub fn error(&self, span: Range<usize>, key: &str, cause: impl Display) -> String {
         let line = self.text[..span.start].matches('\n').count() + 1;
-        format!("{}:{line}: key `{}` on line {line}: {cause}", show(&self.path), show(key))
+        format!("{}, line {line}, key `{}`: {cause}", show(&self.path), show(key))
     }
+}
+
+pub fn in_order<'t>(table: &'t DeTable<'t>) -> Vec<Entry<'t>> {
+    let mut entries: Vec<_> = table.iter().collect();
+    entries.sort_by_key(|(key, _)| key.span().start);
+    entries
+}
+
+/// `read_only` is `read-only`.
+pub fn name_of((key, _): Entry) -> String {
+    key.get_ref().replace('_', "-")
 }
 
 /// The options of `--config`'s file. Its relative paths start at its own directory.
 pub fn load(path: &Path) -> Result<Options, String> {
-    let file = ConfigFile::read(path, std::fs::File::open(path))?;
-    let mut options = file.options(&file.parse()?)?;
+    let file = ConfigFile::read(path)?;
+    let table = file.parse()?;
+    let (entries, mut options) = (in_order(&table), Options::default());
+    file.check_distinct(&entries)?;
+    for entry in entries {
+        options = options.overlay(file.option(entry)?);
+    }
     let log = options
         .audit
         .iter_mut()

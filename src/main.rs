@@ -9,6 +9,7 @@ mod doctor;
 mod front;
 mod options;
 mod policy;
+mod service;
 mod stats;
 
 use std::process::ExitCode;

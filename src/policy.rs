@@ -10,7 +10,6 @@ use beneath_privsep::identity::Account;
 use beneath_protocol::control::{Limits, RuleSet, Settings};
 use beneath_protocol::path::absolute;
 use beneath_protocol::tools::{Effect, SPECS};
-use rustix::process::{getegid, geteuid};
 
 use crate::options::Options;
 
@@ -31,8 +30,7 @@ impl Homes {
     pub fn from_environment() -> Self {
         let variable =
             |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let account =
-            || Account::with_ids(geteuid().as_raw(), getegid().as_raw(), Vec::new()).ok()?.home;
+        let account = || Account::current().ok()?.home;
         Self { home: variable("HOME").or_else(account), state: variable("XDG_STATE_HOME") }
     }
 
@@ -94,6 +92,7 @@ pub fn policy(options: &Options, homes: &Homes) -> Policy {
         },
         ceiling: options.confine_roots || options.strict,
         allow_weak_sandbox: options.allow_weak_sandbox,
+        must_audit: options.strict,
         history: if options.no_history { History::Off } else { History::Own },
         store: homes.store(),
         sensitive: sensitive

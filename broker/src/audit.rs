@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use beneath_privsep::child::Role;
+use beneath_privsep::identity::Account;
 use beneath_protocol::control::{CallRecord, CallResult, Fault, Scope};
 use beneath_protocol::path::{absolute, show, unescape};
 use beneath_protocol::work::MAX_ITEMS;
@@ -46,6 +47,9 @@ pub enum Event {
     RootsRefused {
         paths: Vec<String>,
     },
+    ConnectionRefused {
+        cause: String,
+    },
     Death {
         process: String,
         cause: String,
@@ -68,6 +72,8 @@ struct Record<'a> {
     v: u32,
     time: jiff::Timestamp,
     uid: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    user: Option<&'a str>,
     connection: &'a str,
     #[serde(flatten)]
     event: &'a Event,
@@ -119,6 +125,7 @@ impl Display for Event {
             }
             Self::Roots { paths } => write!(f, "the roots are now {paths:?}"),
             Self::RootsRefused { paths } => write!(f, "refused the roots {paths:?}"),
+            Self::ConnectionRefused { cause } => write!(f, "refused a connection: {}", show(cause)),
             Self::Death { process, cause } => write!(f, "{process} ended: {cause}"),
             Self::SeccompKill { process } => write!(f, "{process} was killed by seccomp"),
         }
@@ -128,8 +135,11 @@ impl Display for Event {
 #[derive(Default)]
 pub struct Audit {
     sink: Option<Sink>,
+    uid: u32,
+    user: Option<String>,
     connection: String,
-    strict: bool,
+    /// Whether it is worth a second send to learn that journald is there.
+    pub(crate) verify: bool,
     failing: bool,
 }
 
@@ -139,7 +149,7 @@ enum Sink {
 }
 
 impl Audit {
-    pub fn open(target: &Target, policy: &Policy) -> Result<Self, Error> {
+    pub fn open(target: &Target, account: &Account, connection: String) -> Result<Self, Error> {
         let sink = match target {
             Target::Journald => tracing_journald::layer().map(|layer| {
                 let layer = layer.with_field_prefix(Some("BENEATH".into()));
@@ -164,8 +174,8 @@ impl Audit {
                 "cannot open the audit log ({target:?}): {cause}; check --audit"
             ))
         })?;
-        let (connection, strict) = (policy.settings.connection.clone(), policy.settings.strict);
-        Ok(Self { sink: Some(sink), connection, strict, failing: false })
+        let (uid, user) = (account.uid, account.name.as_ref().map(|name| show(name).into()));
+        Ok(Self { sink: Some(sink), uid, user, connection, ..Self::default() })
     }
 
     pub(crate) fn is_on(&self) -> bool {
@@ -173,16 +183,16 @@ impl Audit {
     }
 
     /// Returns whether the record was written.
-    pub(crate) fn record(&mut self, event: Event) -> bool {
-        let (time, uid) = (jiff::Timestamp::now(), rustix::process::getuid().as_raw());
-        let record = Record { v: VERSION, time, uid, connection: &self.connection, event: &event };
+    pub fn record(&mut self, event: &Event) -> bool {
+        let (time, uid, user) = (jiff::Timestamp::now(), self.uid, self.user.as_deref());
+        let record = Record { v: VERSION, time, uid, user, connection: &self.connection, event };
         let written = match &self.sink {
             None => Ok(()),
             Some(Sink::Lines(file)) => append(file, &record, self.failing),
             // The layer hides a failure to send. Making another layer is a send that reports.
             Some(Sink::Journal(journal)) => {
                 let reached =
-                    if self.strict { tracing_journald::layer().map(drop) } else { Ok(()) };
+                    if self.verify { tracing_journald::layer().map(drop) } else { Ok(()) };
                 reached.and_then(|()| send(journal, &record))
             }
         };
@@ -212,6 +222,7 @@ fn send(journal: &tracing::Dispatch, record: &Record) -> io::Result<()> {
         tracing::info!(
             v = record.v,
             uid = record.uid,
+            user = record.user,
             connection = record.connection,
             event = text("event"),
             tool = text("tool"),

@@ -42,8 +42,8 @@ pub enum Error {
     Rules(#[from] beneath_rules::BadPattern),
     #[error(transparent)]
     Privsep(#[from] beneath_privsep::Error),
-    #[error("lost touch with a child process: {0}")]
-    Channel(#[from] io::Error),
+    #[error(transparent)]
+    Io(#[from] io::Error),
 }
 
 /// Writes to stderr, where nothing that a client or child chose can act on a terminal.
@@ -64,9 +64,10 @@ pub struct Broker<'p> {
 
 impl<'p> Broker<'p> {
     /// Gives up privileges, checks the kernel and opens the directories, in that order.
-    pub fn new(policy: &'p Policy, audit: Audit) -> Result<Self, Error> {
+    pub fn new(policy: &'p Policy, mut audit: Audit) -> Result<Self, Error> {
         let executable = Executable::open()?;
         identity::renounce()?;
+        audit.verify = policy.must_audit;
         survive_file_size_limit();
         // A walk holds an fd for each of up to 1,024 levels.
         let files = getrlimit(Resource::Nofile);
@@ -79,8 +80,16 @@ impl<'p> Broker<'p> {
 
     /// Runs a front on this process's stdio until it ends.
     pub fn serve(mut self, errand: Errand) -> Result<ExitStatus, Error> {
+        let may_narrow = matches!(errand, Errand::Service);
         let mut front = self.start_front(self.walls, errand)?;
         release_stdio()?;
+        if may_narrow {
+            let Ok(dirs) = front.control.receive::<Vec<RawPath>>(MAX_REQUEST) else {
+                return front.wait();
+            };
+            self.roots.narrow(&dirs)?;
+            self.regrant()?;
+        }
         self.replace_worker(&front)?;
         let janitor = self.start_janitor();
         loop {
@@ -115,7 +124,7 @@ impl<'p> Broker<'p> {
                 self.answer_change(changed, front)
             }
             Request::NoRoots => {
-                self.roots.close();
+                self.roots.closed = true;
                 Ok(())
             }
             Request::Refresh => {
@@ -132,7 +141,7 @@ impl<'p> Broker<'p> {
             }
             Request::Record(call) => {
                 let first = self.grant.scope.roots.first().map(|root| &*root.name);
-                let recorded = self.audit.record(Event::call(call, first, self.policy));
+                let recorded = self.audit.record(&Event::call(call, first, self.policy));
                 if self.auditing() == Auditing::Required {
                     front.control.send(&Answer::Recorded(recorded))?;
                 }
@@ -145,7 +154,7 @@ impl<'p> Broker<'p> {
     pub fn set_roots(&mut self, names: &[RawPath]) -> Result<bool, Error> {
         let refused = self.roots.request(names);
         if !refused.is_empty() {
-            self.audit.record(Event::RootsRefused { paths: refused });
+            self.audit.record(&Event::RootsRefused { paths: refused });
         }
         self.regrant()
     }
@@ -153,7 +162,7 @@ impl<'p> Broker<'p> {
     fn regrant(&mut self) -> Result<bool, Error> {
         let old = std::mem::replace(&mut self.grant, self.roots.grant()?);
         if old.scope.roots != self.grant.scope.roots {
-            self.audit.record(Event::roots(&self.grant.scope));
+            self.audit.record(&Event::roots(&self.grant.scope));
         }
         Ok(old.scope != self.grant.scope)
     }
@@ -193,7 +202,8 @@ impl<'p> Broker<'p> {
         let (scope, settings) = (grant.scope.clone(), self.policy.settings.clone());
         worker.control.send(&WorkerSetup { walls, scope, settings, duty })?;
         grant.fds.iter().chain([&theirs]).try_for_each(|fd| worker.control.send_fd(fd))?;
-        worker.control.receive::<Ready>(MAX_REQUEST)?.map_err(Error::Unconfined)?;
+        let ready = worker.control.receive::<Ready>(MAX_REQUEST);
+        ready.unwrap_or(Err("it ended at once".into())).map_err(Error::Unconfined)?;
         Ok((worker, ours))
     }
 
@@ -213,7 +223,7 @@ impl<'p> Broker<'p> {
 
     /// A worker with no roots and no front empties the histories that have gone unused.
     fn start_janitor(&self) -> Option<(Child, store::Unused)> {
-        let (grant, unused) = self.roots.store()?.unused(&self.grant.scope)?;
+        let (grant, unused) = self.roots.store.as_ref()?.unused(&self.grant.scope)?;
         let (janitor, _) = self.start_worker(self.walls, &grant, Duty::Expire).ok()?;
         Some((janitor, unused))
     }
@@ -240,7 +250,7 @@ impl<'p> Broker<'p> {
     }
 
     fn auditing(&self) -> Auditing {
-        match (self.audit.is_on(), self.policy.settings.strict) {
+        match (self.audit.is_on(), self.policy.must_audit) {
             (false, _) => Auditing::Off,
             (true, false) => Auditing::On,
             (true, true) => Auditing::Required,
@@ -250,6 +260,6 @@ impl<'p> Broker<'p> {
     fn report(&mut self, role: Role, status: ExitStatus, fault: Fault) {
         let event = Event::death(role, status, fault);
         log(&event);
-        self.audit.record(event);
+        self.audit.record(&event);
     }
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use beneath_privsep::inode;
 use beneath_protocol::control::Inode;
-use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, fstat, openat2, readlinkat};
+use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, Stat, fstat, openat2, readlinkat};
 use rustix::io::Errno;
 
 const MAX_LINKS: usize = 40;
@@ -35,14 +35,18 @@ impl Directory {
     pub fn open(name: &Path, fences: &HashSet<Inode>, links: Links) -> io::Result<Self> {
         let mut at = step(CWD, "/".as_ref(), ResolveFlags::empty())?;
         let mut ahead: Vec<_> = name.iter().rev().map(OsString::from).collect();
-        let (mut fence, mut followed) = (None, 0);
+        let (mut fence, mut followed, mut only_roots) = (None, 0, true);
         while let Some(next) = ahead.pop() {
             if fence.is_none() && inode::of_fd(&at).is_some_and(|inode| fences.contains(&inode)) {
                 fence = Some(Self::of(name, at.try_clone()?)?);
             }
+            // In a sticky directory others cannot replace root's entries, but can add a link.
+            let Stat { st_uid, st_mode, .. } = fstat(&at)?;
+            let (shared, sticky) = (st_mode & 0o022 != 0, st_mode & 0o1000 != 0);
+            only_roots &= st_uid == 0 && (sticky || !shared);
             match step(&at, next.as_ref(), ResolveFlags::empty()) {
                 Err(Errno::LOOP) if followed < MAX_LINKS => {
-                    if links == Links::OnlyRoots && !only_root_writes(&at)? {
+                    if links == Links::OnlyRoots && (shared || !only_roots) {
                         return Err(io::Error::other("a user could replace a link on the way"));
                     }
                     let target = OsString::from_vec(readlinkat(&at, next, Vec::new())?.into());
@@ -66,7 +70,12 @@ impl Directory {
         Some(opened.and_then(|fd| Self::of(name, fd)))
     }
 
-    pub fn of(name: &Path, fd: OwnedFd) -> io::Result<Self> {
+    /// The same directory, wherever it is now.
+    pub fn again(&self) -> io::Result<Self> {
+        Self::of(&self.name, self.fd.try_clone()?)
+    }
+
+    fn of(name: &Path, fd: OwnedFd) -> io::Result<Self> {
         let real = std::fs::read_link(format!("/proc/self/fd/{}", fd.as_raw_fd()))?;
         let inode = inode::of_fd(&fd).ok_or(Errno::NOENT)?;
         Ok(Self { name: name.into(), real, inode, fd })
@@ -77,9 +86,4 @@ impl Directory {
 pub fn step(at: impl AsFd, path: &Path, how: ResolveFlags) -> rustix::io::Result<OwnedFd> {
     let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
     openat2(at, path, flags, Mode::empty(), how | ResolveFlags::NO_SYMLINKS)
-}
-
-fn only_root_writes(directory: &OwnedFd) -> io::Result<bool> {
-    let stat = fstat(directory)?;
-    Ok(stat.st_uid == 0 && stat.st_mode & 0o022 == 0)
 }

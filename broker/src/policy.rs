@@ -19,6 +19,8 @@ pub struct Policy {
     /// Whether the directories are a ceiling for the client's roots.
     pub ceiling: bool,
     pub allow_weak_sandbox: bool,
+    /// Whether a call that cannot be recorded is refused.
+    pub must_audit: bool,
     pub history: History,
     /// The real path where histories are kept. It is hidden from tools even when none is.
     pub store: Option<PathBuf>,

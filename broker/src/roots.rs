@@ -1,4 +1,7 @@
 //! Rules on which directories a worker is given.
+//!
+//! There are three lists, each of which may be bounded by the one before: the DIRs, the share of
+//! them that a connection to the service asks for, and the client's roots.
 
 use std::collections::HashSet;
 use std::os::fd::OwnedFd;
@@ -32,55 +35,54 @@ struct Slot {
 pub struct Roots<'p> {
     policy: &'p Policy,
     dirs: Vec<Slot>,
+    narrowed: Option<Vec<Slot>>,
     /// The client's roots, once some have been in force.
     requested: Option<Vec<Slot>>,
-    closed: bool,
+    pub closed: bool,
     read_only: Vec<RawPath>,
     /// Where a worker of this connection could have planted a link.
     once_writable: HashSet<Inode>,
     anchors: Anchors,
     rules: Rules,
-    store: Option<Store>,
+    pub store: Option<Store>,
 }
 
 impl<'p> Roots<'p> {
     pub fn new(policy: &'p Policy) -> Result<Self, Error> {
-        let anchors = Anchors::default();
         let mut roots = Self {
             policy,
             dirs: Vec::new(),
+            narrowed: None,
             requested: None,
             closed: policy.roots == RootsMode::Ignore,
             read_only: Vec::new(),
             once_writable: HashSet::new(),
-            rules: compile(policy, &anchors)?,
-            anchors,
+            anchors: Anchors::default(),
+            rules: Rules::default(),
             store: Store::new(policy),
         };
-        let open =
-            |name: &Path| Directory::open(&policy.absolute(name), &HashSet::new(), policy.links);
+        let skip = |name: &Path, cause: &str| {
+            log(format_args!("warning: skipping {}: {cause}", show(name)))
+        };
+        let open = |name: &Path| roots.open(&policy.absolute(name), policy.links);
         let mut found = Vec::new();
         for name in &policy.dirs {
-            match open(name) {
-                Ok(directory) => found.push(directory),
-                Err(cause) => log(format_args!("warning: skipping {}: {cause}", show(name))),
-            }
+            found.extend(open(name).inspect_err(|cause| skip(name, &cause.to_string())));
         }
         for name in &policy.read_only_dirs {
-            found.push(open(name).map_err(|cause| {
+            let missing = |cause| {
                 Error::Refused(format!("--read-only-dir {} must exist: {cause}", show(name)))
-            })?);
+            };
+            found.push(open(name).map_err(missing)?);
         }
-        found.iter().try_for_each(|directory| roots.note_dir(directory))?;
+        found.iter().for_each(|directory| roots.note_dir(directory));
+        roots.compile_rules()?;
         for directory in found {
-            match roots.objection(&directory) {
-                Some(cause) => {
-                    log(format_args!("warning: skipping {}: {cause}", show(&directory.name)))
-                }
-                None => {
-                    hazards::check(policy, &directory.real, roots.is_writable(&directory))?;
-                    roots.dirs.push(Slot { name: directory.name.clone(), held: Some(directory) });
-                }
+            if let Some(cause) = roots.objection(&directory) {
+                skip(&directory.name, cause);
+            } else {
+                roots.vet(&directory)?;
+                roots.dirs.push(directory.into());
             }
         }
         if roots.dirs.is_empty() && !(policy.dirs.is_empty() && policy.read_only_dirs.is_empty()) {
@@ -93,26 +95,30 @@ impl<'p> Roots<'p> {
         !self.dirs.is_empty()
     }
 
-    pub fn store(&self) -> Option<&Store> {
-        self.store.as_ref()
-    }
-
-    pub fn close(&mut self) {
-        self.closed = true;
+    /// Lowers the ceiling to `names`, all of which must lie under it.
+    pub fn narrow(&mut self, names: &[RawPath]) -> Result<(), Error> {
+        let mut accepted = Vec::new();
+        for name in names.iter().take(MAX_ROOTS).map(|name| self.policy.absolute(name)) {
+            let refuse =
+                |cause| Error::Refused(format!("{} cannot be served: {cause}", show(&name)));
+            accepted.extend(
+                self.admit(&name, Some(&self.dirs)).map_err(refuse)?.into_iter().map(Slot::from),
+            );
+        }
+        self.narrowed = (!names.is_empty()).then_some(accepted);
+        Ok(())
     }
 
     /// Takes the client's list in place of its last one. Returns the names that were refused.
     pub fn request(&mut self, names: &[RawPath]) -> Vec<String> {
-        if self.closed {
-            return names.iter().take(MAX_ROOTS).map(|name| show(&**name).into()).collect();
-        }
         let (mut accepted, mut refused) = (Vec::new(), Vec::new());
         if names.len() > MAX_ROOTS {
             log(format_args!("warning: ignoring all but the first {MAX_ROOTS} roots"));
         }
         for name in names.iter().take(MAX_ROOTS).map(|name| self.policy.absolute(name)) {
-            match self.admit(&name) {
-                Ok(directories) => accepted.extend(directories),
+            let closed = || Err(Error::Refused("this connection takes no roots".into()));
+            match if self.closed { closed() } else { self.admit(&name, self.ceiling()) } {
+                Ok(directories) => accepted.extend(directories.into_iter().map(Slot::from)),
                 Err(cause) => {
                     log(format_args!("warning: ignoring the root {}: {cause}", show(&name)));
                     refused.push(show(&name).into());
@@ -121,115 +127,135 @@ impl<'p> Roots<'p> {
         }
         // Until roots have been in force, a list with nothing usable leaves the DIRs standing.
         if self.requested.is_some() || !accepted.is_empty() {
-            let slot = |held: Directory| Slot { name: held.name.clone(), held: Some(held) };
-            self.requested = Some(accepted.into_iter().map(slot).collect());
+            self.requested = Some(accepted);
         }
         refused
     }
 
-    /// What a worker gets now. A name that has come to mean another directory is ruled on anew.
+    /// What a worker gets now.
     pub fn grant(&mut self) -> Result<Grant, Error> {
-        let mut watched = Vec::new();
-        for index in 0..self.dirs.len() {
-            let name = self.dirs[index].name.clone();
-            watched.push((RawPath::from(&name), inode::of_name(&name)));
-            let held = self.open(&name, self.policy.links).ok();
-            held.iter().try_for_each(|directory| self.note_dir(directory))?;
-            self.dirs[index].held = held.filter(|directory| self.vet(directory).is_ok());
-        }
-        let names = self.requested.iter().flatten().map(|slot| slot.name.clone());
-        let renew = |name: PathBuf| {
-            watched.push((RawPath::from(&name), inode::of_name(&name)));
-            let mut admitted = self.admit(&name).into_iter().flatten();
-            Slot { held: admitted.find(|directory| directory.name == name), name }
+        // Noted before the names are opened: if one changes in between, the worker will see it.
+        let watched =
+            self.slots().map(|slot| ((&slot.name).into(), inode::of_name(&slot.name))).collect();
+        self.renew()?;
+        let base = self
+            .base()
+            .iter()
+            .filter(|_| self.requested.is_none() || self.policy.roots == RootsMode::Add);
+        let slots: Vec<_> = base.chain(self.requested.iter().flatten()).collect();
+        let scope = Scope {
+            gone_first: slots
+                .first()
+                .filter(|first| first.held.is_none())
+                .map(|first| (&first.name).into()),
+            read_only: self.read_only.clone(),
+            anchors: self.anchors.clone(),
+            store: self.policy.store.as_ref().map(RawPath::from),
+            watched,
+            ..Scope::default()
         };
-        let renewed = names.map(renew).collect();
-        self.requested = self.requested.is_some().then_some(renewed);
-        self.anchor_roots()?;
-
-        let (read_only, anchors) = (self.read_only.clone(), self.anchors.clone());
-        let store = self.policy.store.as_deref().map(RawPath::from);
-        let scope = Scope { read_only, anchors, store, watched, ..Scope::default() };
         let mut grant = Grant { scope, fds: Vec::new() };
-        let keep_dirs = self.requested.is_none() || self.policy.roots == RootsMode::Add;
-        let slots = self.dirs.iter().filter(|_| keep_dirs).chain(self.requested.iter().flatten());
-        let gone = slots.clone().next().filter(|first| first.held.is_none());
-        grant.scope.gone_first = gone.map(|first| (&first.name).into());
-        for directory in slots.filter_map(|slot| slot.held.as_ref()) {
+        for directory in slots.iter().filter_map(|slot| slot.held.as_ref()) {
             let (name, real) = ((&directory.name).into(), (&directory.real).into());
             let root =
                 Root { name, real, inode: directory.inode, writable: self.is_writable(directory) };
             if !grant.scope.roots.contains(&root) {
-                self.once_writable.extend(root.writable.then_some(root.inode));
                 grant.scope.roots.push(root);
                 grant.fds.push(directory.fd.try_clone()?);
             }
         }
-        if let Some(store) = &self.store {
-            store.add_histories(&mut grant);
-        }
+        self.once_writable
+            .extend(grant.scope.roots.iter().filter(|root| root.writable).map(|root| root.inode));
+        self.store.iter().for_each(|store| store.add_histories(&mut grant));
         Ok(grant)
     }
 
-    /// The directories that a client's root stands for: itself, or its share of the ceiling.
-    fn admit(&self, name: &Path) -> Result<Vec<Directory>, Error> {
-        let refuse = |cause: std::io::Error| Error::Refused(cause.to_string());
-        let asked = self.open(name, Links::Any).map_err(refuse)?;
-        let ceiling = self.dirs.iter().filter_map(|slot| slot.held.as_ref());
-        let mut found = Vec::new();
-        if !(self.policy.ceiling && self.has_dirs()) {
-            found.push(asked);
-        } else {
-            let spelt_inside = ceiling.clone().any(|top| name.starts_with(&top.name));
-            let name = if spelt_inside { name } else { &asked.real };
-            found.extend(
-                ceiling
-                    .clone()
-                    .find_map(|top| top.beneath(name, &asked.real))
-                    .transpose()
-                    .map_err(refuse)?,
-            );
-            let covered = |top: &&Directory| {
-                top.inode != asked.inode
-                    && (top.real.starts_with(&asked.real) || top.name.starts_with(&asked.name))
-            };
-            for top in ceiling.filter(covered) {
-                found.push(Directory::of(&top.name, top.fd.try_clone()?)?);
-            }
+    /// Rules anew on every name, since it may have come to mean another directory.
+    fn renew(&mut self) -> Result<(), Error> {
+        let anchors = self.anchors.clone();
+        for index in 0..self.dirs.len() {
+            let opened = self.open(&self.dirs[index].name, self.policy.links).ok();
+            opened.iter().for_each(|directory| self.note_dir(directory));
+            self.dirs[index].held = opened.filter(|directory| self.vet(directory).is_ok());
         }
+        self.narrowed = self.narrowed.as_ref().map(|slots| self.readmit(slots, Some(&self.dirs)));
+        self.requested = self.requested.as_ref().map(|slots| self.readmit(slots, self.ceiling()));
+
+        let rules = &self.policy.settings.rules;
+        let chosen = self
+            .narrowed
+            .iter()
+            .chain(&self.requested)
+            .flatten()
+            .filter_map(|slot| slot.held.as_ref());
+        for held in chosen.filter(|_| !(rules.deny.is_empty() && rules.protect.is_empty())) {
+            add(&mut self.anchors.roots, &held.real);
+        }
+        if anchors != self.anchors {
+            self.compile_rules()?;
+        }
+        // One root of a list can put another under a rule.
+        for slot in self.narrowed.iter_mut().chain(&mut self.requested).flatten() {
+            slot.held.take_if(|held| self.rules.deny.covers(&held.real, true));
+        }
+        Ok(())
+    }
+
+    fn readmit(&self, slots: &[Slot], ceiling: Option<&[Slot]>) -> Vec<Slot> {
+        let readmit = |Slot { name, .. }: &Slot| {
+            let mut admitted = self.admit(name, ceiling).into_iter().flatten();
+            Slot { held: admitted.find(|directory| directory.name == *name), name: name.clone() }
+        };
+        slots.iter().map(readmit).collect()
+    }
+
+    /// The directories that `name` stands for: itself, or its share of the ceiling.
+    fn admit(&self, name: &Path, ceiling: Option<&[Slot]>) -> Result<Vec<Directory>, Error> {
+        let asked = self.open(name, Links::Any)?;
+        let Some(ceiling) = ceiling else { return self.vet(&asked).map(|()| vec![asked]) };
+        let ceiling = ceiling.iter().filter_map(|slot| slot.held.as_ref());
+        let name =
+            if ceiling.clone().any(|top| name.starts_with(&top.name)) { name } else { &asked.real };
+        let inside = ceiling.clone().find_map(|top| top.beneath(name, &asked.real));
+        let covered = ceiling.filter(|top| {
+            top.inode != asked.inode
+                && (top.real.starts_with(&asked.real) || top.name.starts_with(&asked.name))
+        });
+        let found = inside
+            .into_iter()
+            .chain(covered.map(Directory::again))
+            .collect::<Result<Vec<_>, _>>()?;
         if found.is_empty() {
             return Err(Error::Refused("it is outside the server's directories".into()));
         }
-        found.iter().try_for_each(|directory| self.vet(directory))?;
-        Ok(found)
+        found.iter().try_for_each(|directory| self.vet(directory)).map(|()| found)
     }
 
     /// A name that still means the directory held for it needs no new ruling on its links.
     fn open(&self, name: &Path, links: Links) -> std::io::Result<Directory> {
         let now = inode::of_name(name);
         match self.held().find(|held| held.name == name && Some(held.inode) == now) {
-            Some(held) => Directory::of(name, held.fd.try_clone()?),
+            Some(held) => held.again(),
             None => Directory::open(name, &self.once_writable, links),
         }
     }
 
     fn vet(&self, directory: &Directory) -> Result<(), Error> {
-        if let Some(cause) = self.objection(directory) {
-            return Err(Error::Refused(cause.into()));
+        match self.objection(directory) {
+            Some(cause) => Err(Error::Refused(cause.into())),
+            None if self.held().any(|held| held.inode == directory.inode) => Ok(()),
+            None => hazards::check(self.policy, &directory.real, self.is_writable(directory)),
         }
-        if self.held().any(|held| held.inode == directory.inode) {
-            return Ok(());
-        }
-        hazards::check(self.policy, &directory.real, self.is_writable(directory))
     }
 
     fn objection(&self, Directory { real, .. }: &Directory) -> Option<&'static str> {
-        let anchors = &self.anchors.roots;
         if self.rules.deny.covers(real, true) {
             Some("a deny rule covers it")
-        } else if self.policy.store.as_deref().is_some_and(|store| real.starts_with(store)) {
+        } else if self.policy.store.as_ref().is_some_and(|store| real.starts_with(store)) {
             Some("it is in the history store")
-        } else if anchors.len() >= MAX_ROOTS && !anchors.contains(&real.into()) {
+        } else if self.anchors.roots.len() >= MAX_ROOTS
+            && !self.anchors.roots.contains(&real.into())
+        {
             Some("this connection has had too many different roots; reconnect")
         } else {
             None
@@ -242,49 +268,47 @@ impl<'p> Roots<'p> {
             || self.rules.protect.covers(real, true))
     }
 
+    /// What is served until the client's roots are in force.
+    fn base(&self) -> &[Slot] {
+        self.narrowed.as_deref().unwrap_or(&self.dirs)
+    }
+
+    fn ceiling(&self) -> Option<&[Slot]> {
+        (self.policy.ceiling && self.has_dirs()).then(|| self.base())
+    }
+
+    fn slots(&self) -> impl Iterator<Item = &Slot> {
+        self.dirs.iter().chain(self.narrowed.iter().chain(&self.requested).flatten())
+    }
+
     fn held(&self) -> impl Iterator<Item = &Directory> {
-        self.dirs
-            .iter()
-            .chain(self.requested.iter().flatten())
-            .filter_map(|slot| slot.held.as_ref())
+        self.slots().filter_map(|slot| slot.held.as_ref())
     }
 
     /// Remembers where a DIR really is. Neither list ever shrinks, so no root lifts a rule.
-    fn note_dir(&mut self, Directory { name, real, .. }: &Directory) -> Result<(), Error> {
+    fn note_dir(&mut self, Directory { name, real, .. }: &Directory) {
         if self.policy.read_only_dirs.iter().any(|given| self.policy.absolute(given) == *name) {
             add(&mut self.read_only, name);
             add(&mut self.read_only, real);
         }
-        if add(&mut self.anchors.dirs, real) {
-            self.rules = compile(self.policy, &self.anchors)?;
-        }
-        Ok(())
+        add(&mut self.anchors.dirs, real);
     }
 
-    fn anchor_roots(&mut self) -> Result<(), Error> {
-        let (rules, before) = (&self.policy.settings.rules, self.anchors.roots.len());
-        if !(rules.deny.is_empty() && rules.protect.is_empty()) {
-            for held in self.requested.iter().flatten().filter_map(|slot| slot.held.as_ref()) {
-                add(&mut self.anchors.roots, &held.real);
-            }
-        }
-        if self.anchors.roots.len() > before {
-            self.rules = compile(self.policy, &self.anchors)?;
-        }
-        // One root of a list can put another under a rule.
-        for slot in self.requested.iter_mut().flatten() {
-            slot.held.take_if(|held| self.rules.deny.covers(&held.real, true));
-        }
+    fn compile_rules(&mut self) -> Result<(), Error> {
+        let settings = &self.policy.settings;
+        self.rules = Rules::new(&settings.rules, &self.anchors, settings.home.as_deref())?;
         Ok(())
     }
 }
 
-fn compile(policy: &Policy, anchors: &Anchors) -> Result<Rules, Error> {
-    Ok(Rules::new(&policy.settings.rules, anchors, policy.settings.home.as_deref())?)
+impl From<Directory> for Slot {
+    fn from(held: Directory) -> Self {
+        Self { name: held.name.clone(), held: Some(held) }
+    }
 }
 
-fn add(list: &mut Vec<RawPath>, path: &Path) -> bool {
-    let new = !list.iter().any(|known| **known == *path);
-    list.extend(new.then(|| path.into()));
-    new
+fn add(list: &mut Vec<RawPath>, path: &Path) {
+    if !list.iter().any(|known| **known == *path) {
+        list.push(path.into());
+    }
 }

@@ -1,12 +1,15 @@
 //! Who a process is: changing user, and giving up what being root would allow.
 
 use std::ffi::CString;
+use std::os::fd::{AsFd, AsRawFd};
 use std::path::PathBuf;
 
-use nix::unistd::{self, Gid, Uid, User};
+use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
+use nix::unistd::{self, Gid, Group, Uid, User};
 use rustix::process::{DumpableBehavior, set_dumpable_behavior};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
 
+use crate::child::check;
 use crate::{Error, Step};
 
 #[derive(Clone, Debug)]
@@ -41,7 +44,27 @@ impl Account {
         })
     }
 
-    pub fn with_ids(uid: u32, gid: u32, groups: Vec<u32>) -> Result<Self, Error> {
+    /// The user that this process runs as, without its further groups.
+    pub fn current() -> Result<Self, Error> {
+        Self::with_ids(Uid::effective().as_raw(), Gid::effective().as_raw(), Vec::new())
+    }
+
+    /// Whoever connected to this Unix socket, as the kernel saw them then.
+    pub fn of_peer(socket: impl AsFd) -> Result<Self, Error> {
+        const MAX_GROUPS: usize = 65536;
+        let peer = getsockopt(&socket, PeerCredentials).step("tell who is calling")?;
+        let mut groups = vec![0u32; MAX_GROUPS];
+        let mut size = size_of_val(&*groups) as libc::socklen_t;
+        let (fd, list) = (socket.as_fd().as_raw_fd(), groups.as_mut_ptr().cast());
+        // SAFETY: the kernel writes at most `size` bytes to `groups`, and a length to `size`.
+        let asked = unsafe {
+            libc::getsockopt(fd, libc::SOL_SOCKET, libc::SO_PEERGROUPS, list, &raw mut size)
+        };
+        check(asked.into()).step("tell the caller's groups")?;
+        Self::with_ids(peer.uid(), peer.gid(), groups[..size as usize / size_of::<u32>()].into())
+    }
+
+    fn with_ids(uid: u32, gid: u32, groups: Vec<u32>) -> Result<Self, Error> {
         // To `setresuid` and `setresgid`, -1 means "stay as you are".
         if uid == u32::MAX || gid == u32::MAX {
             return Err("4294967295 is not an ID").step("change user");
@@ -62,6 +85,10 @@ impl Account {
         unistd::setresgid(gid, gid, gid).step("change group")?;
         unistd::setresuid(uid, uid, uid).step("change user")
     }
+}
+
+pub fn group_id(name: &str) -> Option<u32> {
+    Group::from_name(name).ok().flatten().map(|group| group.gid.as_raw())
 }
 
 /// Gives up every capability, the means to regain one, and being traced by the same user.

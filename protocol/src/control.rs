@@ -125,6 +125,9 @@ pub enum Auditing {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Errand {
     Mcp,
+    /// MCP on the service's socket. First the front sends the directories that the client has
+    /// named, if any, as a `Vec<RawPath>`.
+    Service,
     /// One tool call for a shell. Without `arguments` they are read from stdin.
     Call {
         tool: String,

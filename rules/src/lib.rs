@@ -13,6 +13,7 @@ use beneath_protocol::control::{Anchors, RuleSet};
 use crate::patterns::fold;
 pub use crate::patterns::{BadPattern, Patterns};
 
+#[derive(Default)]
 pub struct Rules {
     pub deny: Patterns,
     pub protect: Patterns,

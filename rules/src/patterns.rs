@@ -18,6 +18,12 @@ pub struct BadPattern {
 /// One matcher for whole paths, in which each anchored pattern stands once for each anchor.
 pub struct Patterns(Gitignore);
 
+impl Default for Patterns {
+    fn default() -> Self {
+        Self(Gitignore::empty())
+    }
+}
+
 impl Patterns {
     pub fn new<'a>(
         patterns: impl IntoIterator<Item = &'a str>,

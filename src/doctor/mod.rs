@@ -4,6 +4,7 @@
 
 mod report;
 mod scratch;
+pub mod service;
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitCode, ExitStatus};
@@ -20,8 +21,9 @@ use self::report::{Report, Trial};
 use self::scratch::Scratch;
 use crate::commands::Error;
 
-pub fn run(policy: Policy, json: bool) -> Result<ExitCode, Error> {
-    let report = examine(policy)?;
+pub fn run(policy: Policy, terms: Option<service::Terms>, json: bool) -> Result<ExitCode, Error> {
+    let mut report = examine(policy)?;
+    report.policy = terms;
     report.print(json);
     Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -9,6 +9,8 @@ use beneath_protocol::control::Walls;
 use beneath_protocol::path::printable;
 use serde::Serialize;
 
+use super::service::Terms;
+
 /// One act in one process.
 #[derive(Serialize)]
 pub struct Trial {
@@ -24,6 +26,8 @@ pub struct Trial {
 #[derive(Serialize)]
 pub struct Report {
     pub ok: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<Terms>,
     walls: Vec<Wall>,
     /// Walls that only the jail has, when there is none.
     unpromised: Vec<Wall>,
@@ -55,6 +59,7 @@ impl Report {
         let ok = refusal.is_none() && walls.iter().all(|wall| wall.held);
         Self {
             ok,
+            policy: None,
             walls,
             unpromised,
             refusal,
@@ -77,8 +82,8 @@ impl Report {
         let row = |name: &str, result: &str, tried: &str, by: &str| {
             format!("{name:<44}{result:<8}{tried:>5}  {by}")
         };
-        let mut lines =
-            vec![row("A process that is taken over cannot", "Result", "Acts", "Held by")];
+        let mut lines = self.policy.as_ref().map(Terms::lines).unwrap_or_default();
+        lines.push(row("A process that is taken over cannot", "Result", "Acts", "Held by"));
         for Wall { name, held, by, tried, mend } in &self.walls {
             lines.push(row(name, if *held { "held" } else { "OPEN" }, &tried.to_string(), by));
             lines.extend(mend.iter().map(|mend| format!("    {mend}")));

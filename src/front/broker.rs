@@ -8,6 +8,7 @@ use std::os::fd::OwnedFd;
 
 use beneath_privsep::channel::Channel;
 use beneath_protocol::control::{Answer, CallRecord, MAX_REQUEST, Request};
+use beneath_protocol::path::RawPath;
 
 pub struct Broker(Channel);
 
@@ -18,6 +19,11 @@ impl Broker {
 
     pub fn tell(&self, request: &Request) {
         alive(self.0.send(request));
+    }
+
+    /// Only under the service, once, before anything else.
+    pub fn narrow(&self, dirs: &[RawPath]) {
+        alive(self.0.send(&dirs));
     }
 
     /// The channel to a new worker, if the broker has started one.

@@ -23,7 +23,8 @@ mod transport;
 mod uri;
 
 use std::error::Error;
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write, stdin, stdout};
+use std::os::fd::AsFd;
 use std::process::ExitCode;
 
 use beneath_privsep::child::{self, Role};
@@ -34,6 +35,7 @@ use beneath_protocol::control::{Errand, FrontSetup, Scope};
 use self::broker::Broker;
 use self::dispatch::Dispatcher;
 use self::port::Port;
+use crate::service::greeting;
 
 /// The whole life of a front process.
 pub fn run() -> Result<ExitCode, Box<dyn Error>> {
@@ -42,21 +44,41 @@ pub fn run() -> Result<ExitCode, Box<dyn Error>> {
     // The event loop, and all else that seccomp will forbid, is set up before confinement.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let _context = runtime.enter();
-    let terminal = std::io::stdout().is_terminal();
+    let terminal = stdout().is_terminal();
     let confine = || confine(Role::Front, setup.walls, &Scope::default(), &mut []);
-    let start = || -> Result<_, Box<dyn Error>> {
+    let broker = Broker::new(channel);
+    let start = |broker| -> Result<_, Box<dyn Error>> {
         confine()?;
-        Ok(Dispatcher::start(Broker::new(channel), &setup)?)
+        Ok(Dispatcher::start(broker, &setup)?)
     };
     Ok(match &setup.errand {
         Errand::Mcp => {
-            let (input, output) = (Port::share(std::io::stdin())?, Port::share(std::io::stdout())?);
-            runtime.block_on(server::serve(start()?, &setup, input, output))
+            let (input, output) = (Port::share(stdin())?, Port::share(stdout())?);
+            runtime.block_on(server::serve(start(broker)?, &setup, input, output))
+        }
+        Errand::Service => {
+            let [input, output] =
+                [stdin().as_fd(), stdout().as_fd()].map(|fd| fd.try_clone_to_owned());
+            confine()?;
+            let dirs = greeting::receive(stdin())?;
+            broker.narrow(&dirs);
+            let dispatcher = Dispatcher::start(broker, &setup)?;
+            if !dirs.is_empty() {
+                stdout().write_all(greeting::ACCEPTED)?;
+            }
+            runtime.block_on(server::serve(
+                dispatcher,
+                &setup,
+                Port::new(input?)?,
+                Port::new(output?)?,
+            ))
         }
         Errand::Call { tool, arguments } => {
-            runtime.block_on(shell::call(&*start()?, tool, arguments.as_deref(), terminal))
+            runtime.block_on(shell::call(&*start(broker)?, tool, arguments.as_deref(), terminal))
         }
-        Errand::Command(command) => runtime.block_on(shell::command(&*start()?, command, terminal)),
+        Errand::Command(command) => {
+            runtime.block_on(shell::command(&*start(broker)?, command, terminal))
+        }
         Errand::Probe(probe) => {
             let attempt = Attempt::new(probe.clone()).ok_or("there is no such act")?;
             confine()?;

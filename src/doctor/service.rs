@@ -1,0 +1,76 @@
+//! `beneath doctor --policy`: what the service would give one user.
+
+use std::path::Path;
+
+use beneath_broker::{History, Policy};
+use beneath_privsep::identity::Account;
+use beneath_protocol::control::RuleSet;
+use beneath_protocol::path::{absolute, show};
+use rustix::process::geteuid;
+use serde::Serialize;
+
+use crate::commands::Error;
+use crate::service::admission::{self, Admission};
+
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Terms {
+    user: String,
+    dirs: Vec<String>,
+    read_only_dirs: Vec<String>,
+    #[serde(flatten)]
+    rules: RuleSet,
+    tools: Vec<String>,
+    read_only: bool,
+    strict: bool,
+    max_file_size: u64,
+    max_reply: usize,
+    timeout_seconds: f64,
+    max_history: u64,
+    max_connections: u32,
+}
+
+/// Becomes the user if it can, and then returns their policy too, to be started for real.
+pub fn terms(path: &Path, user: &str) -> Result<(Terms, Policy), Error> {
+    let account = Account::find(user)?;
+    let Admission { policy, max_connections, .. } = admission::decide(path, &account)?;
+    admission::check_ownership(path)?;
+    let (limits, home) = (policy.settings.limits, policy.settings.home.as_deref());
+    let shown = |dirs: &[std::path::PathBuf]| {
+        dirs.iter().map(|dir| show(&absolute(dir, "/".as_ref(), home)).into_owned()).collect()
+    };
+    let terms = Terms {
+        user: user.into(),
+        dirs: shown(&policy.dirs),
+        read_only_dirs: shown(&policy.read_only_dirs),
+        rules: policy.settings.rules.clone(),
+        tools: policy.tools.clone(),
+        read_only: policy.read_only,
+        strict: policy.settings.strict,
+        max_file_size: limits.file_size,
+        max_reply: limits.reply,
+        timeout_seconds: limits.timeout.as_secs_f64(),
+        max_history: if policy.history == History::Off { 0 } else { limits.history },
+        max_connections,
+    };
+    // Whoever cannot become the user tries the walls as themselves, on none of the user's files.
+    let policy = Policy { history: History::Off, ..policy };
+    if geteuid().is_root() {
+        account.assume()?;
+    } else if geteuid().as_raw() != account.uid {
+        beneath_broker::log("warning: only root can check that the user's directories open");
+        return Ok((terms, Policy { dirs: Vec::new(), read_only_dirs: Vec::new(), ..policy }));
+    }
+    Ok((terms, policy))
+}
+
+impl Terms {
+    /// A line for each term.
+    pub fn lines(&self) -> Vec<String> {
+        let terms = serde_json::to_value(self).expect("terms are plain data");
+        let set = terms.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+        set.map(|(key, value)| format!("{} = {value}", key.replace('_', "-")))
+            .chain([String::new()])
+            .collect()
+    }
+}

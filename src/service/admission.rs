@@ -1,0 +1,94 @@
+//! Decides whether the service admits an account, and with what policy.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use beneath_broker::audit::Target;
+use beneath_broker::{Links, Policy};
+use beneath_privsep::identity::Account;
+use beneath_protocol::path::show;
+
+use super::{placeholders, policy_file};
+use crate::options::Options;
+use crate::policy::{self, Homes};
+
+const FIRST_ORDINARY_UID: u32 = 1000;
+const NOBODY: u32 = 65534;
+const MAX_CONNECTIONS: u32 = 32;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("{0}")]
+    Policy(String),
+    #[error("root (uid 0) is never served. Connect as an ordinary user")]
+    Root,
+    #[error("the policy does not allow this user. Ask the administrator")]
+    NotAllowed,
+    #[error("the policy gives this user no directory. Ask the administrator")]
+    NoDirectories,
+    #[error(
+        "the policy needs this user's {0}, which is missing or cannot stand in a path. Ask the administrator"
+    )]
+    Unusable(&'static str),
+    #[error(
+        "this user is at the limit of {0} connections. Close one, or ask the administrator to raise max-connections"
+    )]
+    TooManyConnections(u32),
+    #[error("cannot count connections, which only root can: {0}")]
+    Seats(std::io::Error),
+}
+
+pub struct Admission {
+    pub policy: Policy,
+    pub audit: Option<Target>,
+    pub max_connections: u32,
+}
+
+pub fn decide(path: &Path, account: &Account) -> Result<Admission, Refusal> {
+    let terms = policy_file::terms_for(path, account).map_err(Refusal::Policy)?;
+    let first_uid = terms.min_uid.unwrap_or(FIRST_ORDINARY_UID);
+    let ordinary = account.uid >= first_uid && account.uid != NOBODY;
+    if account.uid == 0 {
+        return Err(Refusal::Root);
+    } else if terms.allow == Some(false) || !(ordinary || terms.named) {
+        return Err(Refusal::NotAllowed);
+    }
+    let options = placeholders::fill(terms.options, account)?;
+    if options.dirs.is_empty() && options.read_only_dir.is_empty() {
+        return Err(Refusal::NoDirectories);
+    }
+    if let Some(conflict) = policy::conflict(&options) {
+        return Err(Refusal::Policy(format!("{}: {conflict}", show(path))));
+    }
+    let options = Options { confine_roots: true, config: Some(path.into()), ..options };
+    let policy = Policy {
+        links: Links::OnlyRoots,
+        must_audit: true,
+        ..policy::policy(&options, &Homes::of(account))
+    };
+    Ok(Admission {
+        policy,
+        audit: options.audit,
+        max_connections: terms.max_connections.unwrap_or(MAX_CONNECTIONS),
+    })
+}
+
+/// Only root may be able to change the policy, or any directory on the way to it.
+pub fn check_ownership(path: &Path) -> Result<(), Refusal> {
+    let unreadable = |cause| Refusal::Policy(format!("cannot read {}: {cause}", show(path)));
+    let (named, real) =
+        (std::path::absolute(path).map_err(unreadable)?, path.canonicalize().map_err(unreadable)?);
+    for place in real.ancestors().chain(named.ancestors()) {
+        let metadata = place.symlink_metadata().map_err(unreadable)?;
+        // Nobody else can replace root's entry in a sticky directory. A link's mode means nothing.
+        let harmless = metadata.is_symlink() || metadata.is_dir() && metadata.mode() & 0o1000 != 0;
+        if metadata.uid() != 0 || metadata.mode() & 0o022 != 0 && !harmless {
+            return Err(Refusal::Policy(format!(
+                "the policy {} is not used, because {} is writable by someone other than root. Mend that with chown root and chmod go-w",
+                show(path),
+                show(place),
+            )));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! `beneath serve`: admits one connection as root, becomes its user, and goes on as the broker.
+//!
+//! Nothing here reads from the socket. Who is calling comes from the kernel alone.
+
+use std::fs::{DirBuilder, File};
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::Path;
+use std::process::ExitCode;
+
+use beneath_broker::audit::{Audit, Event, Target};
+use beneath_broker::{Policy, log};
+use beneath_privsep::identity::Account;
+use beneath_privsep::inode;
+use beneath_protocol::control::Errand;
+use serde_json::json;
+
+use super::REFUSED;
+use super::admission::{self, Admission, Refusal};
+use crate::commands::{self, Error};
+
+/// Holds one locked file for each open connection. Only root can reach it.
+const SEATS: &str = "/run/beneath";
+
+pub fn run(policy: &Path) -> Result<ExitCode, Error> {
+    let account = Account::of_peer(io::stdin()).map_err(|cause| {
+        Error::Failed(format!("{cause}. `beneath serve` is for beneath.socket to start; a client runs `beneath connect`"))
+    })?;
+    let mut client = File::from(io::stdin().as_fd().try_clone_to_owned().map_err(Refusal::Seats)?);
+    if inode::of_fd(io::stderr()) == inode::of_fd(&client) {
+        return Err(Error::Failed(
+            "stderr is the client's socket; set StandardError=journal".into(),
+        ));
+    }
+    let (told, logged) = match admit(policy, &account) {
+        Ok(code) => return Ok(code),
+        // What is wrong with the policy is for the administrator.
+        Err(Error::Refused(Refusal::Policy(cause))) => {
+            ("its policy is unusable; the journal says why".into(), cause)
+        }
+        Err(other) => (other.to_string(), other.to_string()),
+    };
+    let _ = writeln!(
+        client,
+        "{}",
+        json!({"jsonrpc": "2.0", "error": {"code": REFUSED, "message": told}})
+    );
+    let refusal = Event::ConnectionRefused { cause: logged };
+    let recorded = Audit::open(&Target::Journald, &account, String::new())
+        .is_ok_and(|mut audit| audit.record(&refusal));
+    if !recorded {
+        log(format_args!("uid {}: {refusal}", account.uid));
+    }
+    Ok(ExitCode::FAILURE)
+}
+
+fn admit(policy: &Path, account: &Account) -> Result<ExitCode, Error> {
+    admission::check_ownership(policy)?;
+    let Admission { policy, audit, max_connections } = admission::decide(policy, account)?;
+    let _seat = take_seat(account.uid, max_connections)?;
+    // Opened as root, so that the user cannot write to it.
+    let audit = open_audit(audit, account, &policy)?;
+    account.assume()?;
+    commands::serve(&policy, audit, Errand::Service)
+}
+
+/// The kernel lets go of the lock however this process ends.
+fn take_seat(uid: u32, limit: u32) -> Result<File, Refusal> {
+    DirBuilder::new().recursive(true).mode(0o700).create(SEATS).map_err(Refusal::Seats)?;
+    for seat in 0..limit {
+        let mut options = File::options();
+        let file =
+            options.append(true).create(true).mode(0o600).open(format!("{SEATS}/{uid}.{seat}"));
+        let file = file.map_err(Refusal::Seats)?;
+        if file.try_lock().is_ok() {
+            return Ok(file);
+        }
+    }
+    Err(Refusal::TooManyConnections(limit))
+}
+
+/// Auditing is never off. Where there is no journald, the records go to stderr.
+fn open_audit(target: Option<Target>, account: &Account, policy: &Policy) -> Result<Audit, Error> {
+    let open = |target| Audit::open(target, account, policy.settings.connection.clone());
+    Ok(match &target {
+        Some(target) => open(target)?,
+        None => open(&Target::Journald).or_else(|cause| {
+            log(format_args!("warning: {cause}; auditing to stderr"));
+            open(&Target::Stderr)
+        })?,
+    })
+}
