@@ -16,6 +16,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub struct Child {
     process: process::Child,
     pub control: Channel,
+    unlogged: Vec<u8>,
 }
 
 impl Child {
@@ -24,24 +25,28 @@ impl Child {
         if let Some(stderr) = &process.stderr {
             rustix::io::ioctl_fionbio(stderr, true).map_err(std::io::Error::from)?;
         }
-        Ok(Self { process, control })
+        Ok(Self { process, control, unlogged: Vec::new() })
     }
 
     pub fn log(&self) -> Option<BorrowedFd<'_>> {
         self.process.stderr.as_ref().map(AsFd::as_fd)
     }
 
-    /// Passes on what the child has written to its stderr, a pipe's worth at most.
+    /// Passes on the whole lines that the child has written to its stderr, a pipe's worth at most.
     pub fn relay_log(&mut self) {
         let Some(stderr) = &mut self.process.stderr else { return };
-        let mut text = Vec::new();
-        match stderr.take(1 << 16).read_to_end(&mut text) {
-            Err(error) if error.kind() == ErrorKind::WouldBlock => {}
-            Ok(1..) => {}
-            Ok(0) | Err(_) => self.process.stderr = None,
-        }
-        if !text.is_empty() {
-            log(String::from_utf8_lossy(&text).trim_end());
+        let read = stderr.take(1 << 16).read_to_end(&mut self.unlogged);
+        let ended = matches!(read, Ok(0));
+        let lines = match read.map_err(|error| error.kind()) {
+            Err(ErrorKind::WouldBlock) if self.unlogged.len() < 1 << 16 => {
+                self.unlogged.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)
+            }
+            _ => self.unlogged.len(),
+        };
+        if lines > 0 {
+            log(String::from_utf8_lossy(self.unlogged.drain(..lines).as_slice()).trim_end());
+        } else if ended {
+            self.process.stderr = None;
         }
     }
 

@@ -11,6 +11,7 @@ mod edits;
 mod history;
 mod limits;
 mod listings;
+mod manual;
 mod paths;
 mod processes;
 mod properties;

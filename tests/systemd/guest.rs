@@ -18,12 +18,21 @@ impl Guest {
             return Err("systemd is not installed");
         } else if !std::fs::read_to_string("/proc/mounts").unwrap().contains(" cgroup2 rw") {
             return Err("there is no writable cgroup2 filesystem");
-        } else if !Command::new("unshare").args(["--user", "--mount", "true"]).status().is_ok_and(|ran| ran.success()) {
+        } else if !Command::new("unshare")
+            .args(["--user", "--mount", "true"])
+            .status()
+            .is_ok_and(|ran| ran.success())
+        {
             return Err("namespaces cannot be made here");
         }
         let mut boot = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/systemd/boot"));
-        let mut boot = boot.arg(binary).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let init = BufReader::new(boot.stdout.take().unwrap()).lines().next().expect("systemd boots").unwrap();
+        let mut boot =
+            boot.arg(binary).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let init = BufReader::new(boot.stdout.take().unwrap())
+            .lines()
+            .next()
+            .expect("systemd boots")
+            .unwrap();
         let guest = Self { boot, init };
         guest.shell("systemctl enable --now beneath.socket");
         Ok(guest)
@@ -32,8 +41,22 @@ impl Guest {
     /// Runs `words` inside, as a user with their groups.
     pub fn command(&self, user: &str, words: &[&str]) -> Command {
         let mut command = Command::new("nsenter");
-        command.args(["--all", "--target", &self.init, "setpriv", "--init-groups", "--reuid", user, "--regid", user]);
-        command.args(words).env_clear().env("PATH", "/usr/sbin:/usr/bin").env("HOME", format!("/home/{user}"));
+        command.args([
+            "--all",
+            "--target",
+            &self.init,
+            "setpriv",
+            "--init-groups",
+            "--reuid",
+            user,
+            "--regid",
+            user,
+        ]);
+        command
+            .args(words)
+            .env_clear()
+            .env("PATH", "/usr/sbin:/usr/bin")
+            .env("HOME", format!("/home/{user}"));
         command
     }
 
@@ -41,7 +64,8 @@ impl Guest {
     #[track_caller]
     pub fn shell(&self, script: &str) -> String {
         let output = self.command("root", &["sh", "-ec", script]).output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(output.status.success(), "{script}: {stdout}{stderr}");
         stdout
     }

@@ -8,7 +8,7 @@ mod scene;
 #[allow(unused_imports)]
 pub use client::{Client, Reply};
 #[allow(unused_imports)]
-pub use scene::{Run, Scene};
+pub use scene::{Run, Scene, binary_path};
 #[allow(unused_imports)]
 pub use serde_json::{Value, json};
 

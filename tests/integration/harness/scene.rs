@@ -16,10 +16,12 @@ use super::{Client, is_root};
 const ORDINARY: u32 = 54321;
 
 /// Run by fd, since an ordinary user may be unable to reach root's build directory.
-static BINARY: LazyLock<File> = LazyLock::new(|| {
-    let path = std::env::var_os("BENEATH_BINARY").unwrap_or(env!("CARGO_BIN_EXE_beneath").into());
-    File::open(path).unwrap()
-});
+static BINARY: LazyLock<File> = LazyLock::new(|| File::open(binary_path()).unwrap());
+
+/// `BENEATH_BINARY` points the tests at another build, such as an installed one.
+pub fn binary_path() -> String {
+    std::env::var("BENEATH_BINARY").unwrap_or(env!("CARGO_BIN_EXE_beneath").into())
+}
 
 /// `base` is HOME and holds the other three. The server starts in `root`.
 pub struct Scene {
@@ -58,42 +60,49 @@ impl Scene {
         scene
     }
 
-    /// `name` is relative to the root, or absolute. Missing directories are made.
+    /// `name` is relative to the root, absolute, or starts with `$/` for `base`.
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        name.as_ref()
+            .strip_prefix("$")
+            .map_or_else(|_| self.root.join(&name), |rest| self.base.join(rest))
+    }
+
+    /// Missing directories are made.
     pub fn put(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
-        let path = self.root.join(name);
+        let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, content).unwrap();
         path
     }
 
     pub fn dir(&self, name: impl AsRef<Path>) -> PathBuf {
-        let path = self.root.join(name);
+        let path = self.path(name);
         fs::create_dir_all(&path).unwrap();
         path
     }
 
     pub fn link(&self, name: impl AsRef<Path>, target: impl AsRef<Path>) -> PathBuf {
-        let path = self.root.join(name);
+        let path = self.path(name);
         symlink(target, &path).unwrap();
         path
     }
 
     pub fn chmod(&self, name: impl AsRef<Path>, mode: u32) {
-        fs::set_permissions(self.root.join(name), fs::Permissions::from_mode(mode)).unwrap();
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(mode)).unwrap();
     }
 
     #[track_caller]
     pub fn text(&self, name: impl AsRef<Path>) -> String {
-        fs::read_to_string(self.root.join(name)).unwrap()
+        fs::read_to_string(self.path(name)).unwrap()
     }
 
     pub fn exists(&self, name: impl AsRef<Path>) -> bool {
-        self.root.join(name).symlink_metadata().is_ok()
+        self.path(name).symlink_metadata().is_ok()
     }
 
     /// Each entry under `name`, with its mode and its bytes or link target.
     pub fn snapshot(&self, name: impl AsRef<Path>) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
-        let top = self.root.join(name);
+        let top = self.path(name);
         let describe = |path: PathBuf| {
             let metadata = path.symlink_metadata().unwrap();
             let content = match fs::read_link(&path) {
@@ -113,12 +122,18 @@ impl Scene {
         command.current_dir(&self.root).env_clear();
         command.env("HOME", &self.base).env("XDG_STATE_HOME", &self.state).env("TZ", "UTC");
         if self.switch_user {
-            for path in descendants(&self.base).iter().chain([&self.base]) {
-                lchown(path, Some(ORDINARY), Some(ORDINARY)).unwrap();
-            }
+            self.hand_over();
             command.uid(ORDINARY).gid(ORDINARY);
         }
         command
+    }
+
+    /// Gives all the files to an ordinary user. Returns the option with which root becomes them.
+    pub fn hand_over(&self) -> [String; 2] {
+        for path in descendants(&self.base).iter().chain([&self.base]) {
+            let _ = lchown(path, Some(ORDINARY), Some(ORDINARY));
+        }
+        ["--user".into(), format!("{ORDINARY}:{ORDINARY}")]
     }
 
     pub fn expand(&self, text: &str) -> String {

@@ -1,0 +1,85 @@
+//! The manual says what the code does.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use beneath_privsep::child::Role;
+use beneath_privsep::syscalls;
+
+use crate::harness::*;
+
+const SECURITY: &str = include_str!("../../SECURITY.md");
+
+/// The text of every Rust file under a folder of the project.
+fn sources(folder: &str) -> Option<String> {
+    let (mut text, mut pending) =
+        (String::new(), vec![Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)]);
+    while let Some(directory) = pending.pop() {
+        let entries =
+            fs::read_dir(directory).inspect_err(|_| skip("the sources are out of reach")).ok()?;
+        let (directories, files): (Vec<PathBuf>, _) =
+            entries.map(|entry| entry.unwrap().path()).partition(|path| path.is_dir());
+        pending.extend(directories);
+        text.extend(files.iter().map(|file| fs::read_to_string(file).unwrap()));
+    }
+    Some(text)
+}
+
+#[test]
+fn the_counts_in_security_md_are_true() {
+    let Some((broker, privsep)) = sources("broker/src").zip(sources("privsep/src")) else { return };
+    let code =
+        broker.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//"));
+    let allowed = |role| {
+        syscalls::allowed(role)
+            .map(|row| row.syscall)
+            .collect::<std::collections::HashSet<_>>()
+            .len()
+    };
+
+    assert_contains(
+        SECURITY,
+        &format!("blank lines, to the nearest 50 | {} |", (code.count() + 25) / 50 * 50),
+    );
+    assert_contains(
+        SECURITY,
+        &format!("all in `privsep` | {} |", privsep.matches("unsafe {").count()),
+    );
+    assert!(allowed(Role::Worker) <= 45);
+    if cfg!(target_arch = "x86_64") {
+        assert_contains(SECURITY, &format!("the worker | {} |", allowed(Role::Worker)));
+        assert_contains(SECURITY, &format!("the front | {} |", allowed(Role::Front)));
+    }
+}
+
+#[test]
+fn every_test_that_security_md_names_exists() {
+    let Some((tests, worker)) = sources("tests/integration").zip(sources("worker/src")) else {
+        return;
+    };
+    let is_test = |word: &&str| {
+        word.matches('_').count() >= 4 && word.bytes().all(|b| b.is_ascii_lowercase() || b == b'_')
+    };
+    let named: Vec<_> = SECURITY.split('`').filter(is_test).collect();
+    assert!(named.len() > 15);
+    for name in named {
+        assert!(
+            [&tests, &worker].iter().any(|code| code.contains(&format!("fn {name}()"))),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn the_configuration_page_has_every_option() {
+    let help = Scene::new().run(&["--help"]).ok();
+    let options: Vec<_> = help
+        .lines()
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|word| word.starts_with("--"))
+        .collect();
+    assert!(options.len() >= 20);
+    for option in options {
+        assert_contains(include_str!("../../docs/configuration.md"), &format!("`{option}"));
+    }
+}

@@ -1,0 +1,29 @@
+//! The kernel's walls: what a process that has been taken over cannot do, and when the server starts.
+
+#[cfg(target_arch = "x86_64")]
+mod injection;
+mod jail;
+mod probes;
+mod start;
+#[cfg(target_arch = "x86_64")]
+mod tracee;
+
+use crate::harness::*;
+
+/// Whether an ordinary user can make the namespaces that the jail needs.
+pub fn jail_works() -> bool {
+    let works =
+        std::process::Command::new("unshare").args(["--map-root-user", "--mount", "true"]).output();
+    let forbidden =
+        std::fs::read_to_string("/proc/sys/kernel/apparmor_restrict_unprivileged_userns");
+    let works = works.is_ok_and(|ran| ran.status.success())
+        && !forbidden.is_ok_and(|value| value.trim() == "1");
+    if !works {
+        skip("this host forbids user namespaces");
+    }
+    works
+}
+
+pub fn landlock_abi() -> u32 {
+    beneath_privsep::kernel::Kernel::detect().landlock
+}
