@@ -28,13 +28,9 @@ pub fn parse(offer: &Offer, arguments: JsonObject) -> Result<(Tool, Option<Strin
         if offer.spec.effect == Effect::Reads { NOT_FOR_READING } else { NOT_FOR_WRITING };
     let mut mender = Mender { refused, ignored: Vec::new() };
     let takes = || {
-        let names =
-            offer.schema()["properties"].as_object().into_iter().flat_map(|known| known.keys());
-        format!(
-            "{} takes: {}.",
-            offer.spec.name,
-            names.map(String::as_str).collect::<Vec<_>>().join(", ")
-        )
+        let known = offer.schema()["properties"].as_object().into_iter().flatten();
+        let names = known.map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
+        format!("{} takes: {}.", offer.spec.name, if names.is_empty() { "nothing" } else { &names })
     };
     let tool = mender
         .mend("arguments", Value::Object(arguments), offer.schema())
@@ -47,9 +43,10 @@ pub fn parse(offer: &Offer, arguments: JsonObject) -> Result<(Tool, Option<Strin
 }
 
 /// JSON from a string, within the limits of a request.
-pub fn parse_json(text: &[u8]) -> Result<Value, String> {
-    Scan::of(text).weight()?;
-    serde_json::from_slice(text).map_err(|error| error.to_string())
+pub fn parse_json(text: impl Into<Vec<u8>>) -> Result<Value, String> {
+    let text = text.into();
+    Scan::of(&text).weight()?;
+    super::json::parse(text).map_err(|error| error.to_string())
 }
 
 struct Mender {
@@ -61,37 +58,38 @@ impl Mender {
     fn mend(&mut self, name: &str, value: Value, schema: &Value) -> Result<Value, String> {
         let wanted = schema["type"].as_str().unwrap_or_default();
         let value = match value {
-            Value::String(text) if !matches!(wanted, "string" | "") => parse_json(text.as_bytes())
-                .map_err(|cause| {
+            Value::String(text) if !matches!(wanted, "string" | "") => {
+                parse_json(text).map_err(|cause| {
                     format!("{name} must be of type {wanted}, and its text is not JSON ({cause})")
-                })?,
+                })?
+            }
             other => other,
         };
-        let at_least = |key: &str, actual: f64| match schema[key].as_f64() {
-            Some(least) if actual < least => Err(format!(
-                "{name} must have at least the {} {least}",
-                if wanted == "array" { "length" } else { "value" }
-            )),
-            _ => Ok(()),
-        };
-        match value {
-            Value::Object(given) if wanted == "object" && schema["properties"].is_object() => {
+        // A value of the wrong type stops here: serde would quote it whole, and much enlarged.
+        match (wanted, value) {
+            ("object", Value::Object(given)) if schema["properties"].is_object() => {
                 self.mend_object(given, &schema["properties"])
             }
-            Value::Array(items) if items.len() > MAX_ITEMS => {
+            ("array", Value::Array(items)) if items.len() > MAX_ITEMS => {
                 Err(format!("{name} has more than 10,000 items; split the call"))
             }
-            Value::Array(items) if wanted == "array" => {
-                at_least("minItems", items.len() as f64)?;
-                items.into_iter().map(|item| self.mend(name, item, &schema["items"])).collect()
+            ("array", Value::Array(items)) if items.is_empty() && schema["minItems"] == 1 => {
+                Err(format!("{name} must have at least one item"))
             }
-            Value::Number(number) if wanted == "integer" => {
-                let float = number.as_f64().filter(|float| float.fract() == 0.0 && *float >= 0.0);
-                let float = float
-                    .ok_or_else(|| format!("{name} must be a whole number that is not negative"))?;
-                at_least("minimum", float).map(|()| number.as_u64().unwrap_or(float as u64).into())
+            ("array", Value::Array(items)) => {
+                let item = format!("each of {name}");
+                items.into_iter().map(|value| self.mend(&item, value, &schema["items"])).collect()
             }
-            other => Ok(other),
+            ("integer", Value::Number(number)) => {
+                let least = schema["minimum"].as_f64().unwrap_or(0.0);
+                let float = number.as_f64().filter(|float| float.fract() == 0.0 && *float >= least);
+                let whole = float.map(|float| number.as_u64().unwrap_or(float as u64).into());
+                whole.ok_or_else(|| format!("{name} must be a whole number, {least} or more"))
+            }
+            (_, value) if wanted.is_empty() || [wanted, "null"].contains(&type_of(&value)) => {
+                Ok(value)
+            }
+            (_, value) => Err(format!("{name} must be of type {wanted}, not {}", type_of(&value))),
         }
     }
 
@@ -111,12 +109,23 @@ impl Mender {
                 return Err(format!(
                     "{name} is not an argument here, so nothing was done. {advice}"
                 ));
-            } else if self.ignored.len() < 100 && !self.ignored.contains(&key) {
-                self.ignored.push(key);
+            } else if self.ignored.len() < 100 && !self.ignored.contains(&excerpt(&key)) {
+                self.ignored.push(excerpt(&key));
             }
         }
         mended.retain(|_, value| !value.is_null());
         Ok(mended.into())
+    }
+}
+
+fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
     }
 }
 

@@ -13,7 +13,8 @@ use beneath_privsep::frame;
 use beneath_protocol::control::{Auditing, Fault, FrontSetup, Limits, Request};
 use beneath_protocol::path::RawPath;
 use beneath_protocol::tools::SPECS;
-use beneath_protocol::work::{Call, Cause, Failure, PARALLEL_CALLS, Success, ToFront, ToWorker};
+use beneath_protocol::work::{Call, Cause, Failure, Success, ToFront, ToWorker};
+use beneath_protocol::work::{MAX_MESSAGE, PARALLEL_CALLS};
 use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Either};
@@ -299,7 +300,8 @@ impl Dispatcher {
 
     /// A worker that is gone may have left replies in its channel, so each is read to the end.
     fn watch(&self, worker: Arc<Link>) {
-        let (me, max_body) = (self.me.clone(), self.limits.reply);
+        // Text that repeats paths may pass a small limit, and is cut later.
+        let (me, max_body) = (self.me.clone(), self.limits.reply + MAX_MESSAGE);
         tokio::spawn(async move {
             let fault = worker.listen(max_body).await;
             me.upgrade().map(|me| me.replace(&worker, fault));

@@ -2,7 +2,10 @@
 
 use std::fmt::Display;
 
-use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode, ErrorData, JsonRpcMessage};
+use beneath_protocol::budget::encoded_len;
+use beneath_protocol::work::MAX_ITEMS;
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode, ErrorData};
+use rmcp::model::{JsonObject, JsonRpcMessage};
 use serde_json::{Value, json};
 
 use super::excerpt;
@@ -27,15 +30,11 @@ pub fn parse(Line { text, scan }: Line) -> Incoming {
             None,
         );
         // A bad reply to one of our requests fails that request. Its id is not ours to answer.
-        match scan
-            .id
-            .clone()
-            .filter(|_| scan.is_response)
-            .and_then(|id| serde_json::from_value(id).ok())
-        {
-            Some(id) => Incoming::Message(JsonRpcMessage::error(error, Some(id)).into(), 0),
-            None => Incoming::Refused(refusal(scan.id.as_ref(), error)),
+        if !scan.is_response() {
+            return Incoming::Refused(refusal(scan.id.as_ref(), error));
         }
+        let id = scan.id.clone().and_then(|id| serde_json::from_value(id).ok());
+        Incoming::Message(JsonRpcMessage::error(error, id).into(), 0)
     };
     let invalid = |cause: &dyn Display| refuse(ErrorCode::INVALID_REQUEST, cause);
     let Some(text) = text else {
@@ -47,11 +46,10 @@ pub fn parse(Line { text, scan }: Line) -> Incoming {
         Ok(weight) => weight + text.len(),
         Err(limit) => return invalid(&limit),
     };
-    let json = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text).trim_ascii();
-    if json.is_empty() {
+    if text.trim_ascii().is_empty() {
         return Incoming::Blank;
     }
-    let mut value = match serde_json::from_slice(json) {
+    let mut value = match super::json::parse(text) {
         Ok(Value::Array(batch)) => return refuse_batch(&batch),
         Ok(value) => value,
         Err(cause) => {
@@ -61,9 +59,11 @@ pub fn parse(Line { text, scan }: Line) -> Incoming {
             );
         }
     };
-    drop(text);
 
-    let arguments = take_arguments(&mut value);
+    let arguments = match take_arguments(&mut value) {
+        Ok(arguments) => arguments,
+        Err(cause) => return refuse(ErrorCode::INVALID_PARAMS, &cause),
+    };
     let envelope = value.to_string();
     if envelope.len() > MAX_ENVELOPE {
         return invalid(&"it has more than 1 MiB besides a tool's arguments");
@@ -93,25 +93,29 @@ pub fn refusal(id: Option<&Value>, error: ErrorData) -> Value {
 }
 
 /// Arguments go round rmcp's parser, which would buffer them once for each type that it tries.
-fn take_arguments(message: &mut Value) -> Option<rmcp::model::JsonObject> {
-    if message.get("method")? != "tools/call" {
-        return None;
+fn take_arguments(message: &mut Value) -> Result<Option<JsonObject>, &'static str> {
+    if message["method"] != "tools/call" || message.get("id").is_none() {
+        return Ok(None);
     }
-    let params = message.get_mut("params")?.as_object_mut()?;
-    match params.remove("arguments")? {
-        Value::Object(arguments) => Some(arguments),
-        Value::Null => None,
-        other => params.insert("arguments".into(), other).and(None),
+    let params = message.get_mut("params").and_then(Value::as_object_mut);
+    let params = params.filter(|params| params.get("name").is_some_and(Value::is_string));
+    match params.ok_or("tools/call needs params with the tool's name")?.remove("arguments") {
+        Some(Value::Object(arguments)) => Ok(Some(arguments)),
+        Some(Value::Null) | None => Ok(None),
+        Some(_) => Err(r#"a tool's arguments must be an object, such as {"path": "a.txt"}"#),
     }
 }
 
 fn refuse_batch(batch: &[Value]) -> Incoming {
     let error =
         ErrorData::invalid_request("Batches are not served. Send one message on each line.", None);
-    let ids = batch
-        .iter()
-        .filter_map(|message| message.get("id"))
-        .filter(|id| id.to_string().len() <= MAX_ID);
-    let replies: Vec<_> = ids.map(|id| refusal(Some(id), error.clone())).collect();
-    Incoming::Refused(if replies.is_empty() { refusal(None, error) } else { replies.into() })
+    let requests = batch.iter().filter(|message| message.get("method").is_some());
+    let ids = requests.filter_map(|request| request.get("id")).filter(|id| match id {
+        Value::String(text) => encoded_len(text) <= MAX_ID,
+        other => other.is_number(),
+    });
+    Incoming::Refused(match ids.clone().count() {
+        1..=MAX_ITEMS => ids.map(|id| refusal(Some(id), error.clone())).collect(),
+        _ => refusal(None, error),
+    })
 }

@@ -5,11 +5,13 @@
 
 mod arguments;
 mod audit;
+mod bound;
 mod broker;
 mod catalog;
 mod dispatch;
 mod encode;
 mod incoming;
+mod json;
 mod lines;
 mod link;
 mod media;

@@ -2,22 +2,24 @@
 //!
 //! This bounds what a parser would allocate, and finds the id of a line that will not be parsed.
 
-use memchr::memchr2;
-use serde_json::Value;
+use memchr::{memchr, memchr2};
+use serde::Deserialize;
+use serde_json::{Deserializer, Value};
 
 const MAX_DEPTH: usize = 64;
 /// Twice what 10,000 edits need. Each value costs a parser some tens of bytes.
 const MAX_VALUES: usize = 120_000;
 /// The longest id, and so the longest member of the outer object that is of interest.
 pub const MAX_ID: usize = 256;
-const MAX_MEMBER: usize = MAX_ID + 16;
+/// With room for the key, even in escapes.
+const MAX_MEMBER: usize = MAX_ID + 32;
 
 #[derive(Default)]
 pub struct Scan {
     /// The outer object's `id`, if it is a string or a number.
     pub id: Option<Value>,
-    /// Whether the outer object has a `result` or an `error`.
-    pub is_response: bool,
+    has_method: bool,
+    has_outcome: bool,
     values: usize,
     depth: usize,
     deepest: usize,
@@ -25,6 +27,17 @@ pub struct Scan {
     escaped: bool,
     /// The start of the outer object's present member, less whitespace and nested values.
     member: Vec<u8>,
+}
+
+#[derive(Deserialize)]
+#[serde(field_identifier, rename_all = "lowercase")]
+enum Key {
+    Id,
+    Method,
+    Result,
+    Error,
+    #[serde(other)]
+    Other,
 }
 
 impl Scan {
@@ -54,14 +67,24 @@ impl Scan {
 
     /// Call it at the end too, for a line that was cut short.
     pub fn end_member(&mut self) {
-        let member = std::mem::take(&mut self.member);
-        self.is_response |=
-            member.starts_with(br#""result":"#) || member.starts_with(br#""error":"#);
-        if let Some(id) = member.strip_prefix(br#""id":"#).filter(|id| id.len() <= MAX_ID) {
-            self.id = serde_json::from_slice(id)
-                .ok()
-                .filter(|id: &Value| id.is_string() || id.is_number());
+        let Some(colon) = memchr(b':', &self.member) else { return self.member.clear() };
+        match serde_json::from_slice(&self.member[..colon]).unwrap_or(Key::Other) {
+            Key::Id => {
+                // Only the first value is read, in case the comma after it is missing.
+                let mut values = Deserializer::from_slice(&self.member[colon + 1..]).into_iter();
+                let id = values.next().and_then(Result::ok);
+                let fits = values.byte_offset() <= MAX_ID;
+                self.id = id.filter(|id: &Value| fits && (id.is_string() || id.is_number()));
+            }
+            Key::Method => self.has_method = true,
+            Key::Result | Key::Error => self.has_outcome = true,
+            Key::Other => {}
         }
+        self.member.clear();
+    }
+
+    pub fn is_response(&self) -> bool {
+        self.has_outcome && !self.has_method
     }
 
     /// What it would cost to hold the parsed values, beyond their text. An error names the limit.

@@ -18,6 +18,7 @@ use rmcp::{Peer, RoleServer, ServerHandler, ServiceExt};
 use tokio::sync::{Notify, watch};
 
 use super::audit::Subject;
+use super::bound::Room;
 use super::dispatch::{Caller, Dispatcher};
 use super::lines::Lines;
 use super::outbox::Outbox;
@@ -123,6 +124,7 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         unwinding(async {
+            let room = Room::new(self.dispatcher.limits.reply, &context.id);
             let reply = match self.caller(&context, request.input_responses) {
                 Ok(caller) => {
                     let reply = self.dispatcher.tool(
@@ -130,12 +132,14 @@ impl ServerHandler for Server {
                         request.arguments.unwrap_or_default(),
                         caller,
                     );
-                    reply.await.map_err(|unknown| ErrorData::invalid_params(unknown, None))?
+                    reply
+                        .await
+                        .map_err(|unknown| ErrorData::invalid_params(room.error(&unknown), None))?
                 }
                 Err(Unready::AskForRoots) => return Ok(ask_for_roots().into()),
                 Err(Unready::NoDirectories) => Err(Failure::new(Cause::Other, NO_DIRECTORIES)),
             };
-            Ok(reply::tool(reply, self.dispatcher.limits.reply).into())
+            Ok(reply::tool(room.tool(reply), self.dispatcher.limits.reply).into())
         })
         .await
     }
@@ -158,11 +162,10 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
         unwinding(async {
+            let room = Room::new(self.dispatcher.limits.reply, &context.id);
             let path = uri::to_path(&request.uri).map_err(|cause| {
-                ErrorData::invalid_params(
-                    format!("Invalid file URI {}: {cause}.", excerpt(&request.uri)),
-                    None,
-                )
+                let message = format!("Invalid file URI {}: {cause}.", excerpt(&request.uri));
+                ErrorData::invalid_params(room.error(&message), None)
             })?;
             let caller = match self.caller(&context, request.input_responses) {
                 Ok(caller) => caller,
@@ -174,6 +177,7 @@ impl ServerHandler for Server {
             let mut subject = Subject::new("resources/read");
             subject.add(&show(&path));
             let reply = self.dispatcher.call(Call::Resource((&path).into()), subject, caller).await;
+            let reply = room.resource(&request.uri, reply);
             Ok(ReadResourceResult::new(vec![reply::resource(
                 request.uri,
                 reply,
@@ -252,7 +256,7 @@ impl Server {
             };
             self.asking.fetch_sub(1, Relaxed);
             listed.map(root_paths).inspect_err(|cause| {
-                eprintln!("warning: roots/list failed, so the client has no roots: {cause}")
+                eprintln!("warning: roots/list failed, so the client has no roots: {}", show(cause))
             })
         };
         self.dispatcher.update_roots(list.map(Result::unwrap_or_default)).await;
@@ -277,11 +281,17 @@ fn root_paths(list: ListRootsResult) -> Vec<RawPath> {
         }
     };
     let mut size = 16;
-    let fits = |path: &RawPath| {
+    let fits = |path: &&RawPath| {
         size += path.as_os_str().len() + 8;
         size < MAX_REQUEST
     };
-    list.roots.into_iter().filter_map(path).take_while(fits).collect()
+    let mut paths: Vec<_> = list.roots.into_iter().filter_map(path).collect();
+    let kept = paths.iter().take_while(fits).count();
+    if kept < paths.len() {
+        eprintln!("warning: the list of roots is too long, so only the first {kept} are used");
+    }
+    paths.truncate(kept);
+    paths
 }
 
 fn ask_for_roots() -> InputRequiredResult {

@@ -70,7 +70,7 @@ fn read_arguments(given: Option<&str>) -> Result<Value, String> {
             .read_to_end(&mut json)
             .map_err(|error| error.to_string())?;
     }
-    if json.len() > MAX_LINE { Err("it is longer than 64 MiB".into()) } else { parse_json(&json) }
+    if json.len() > MAX_LINE { Err("it is longer than 64 MiB".into()) } else { parse_json(json) }
 }
 
 fn print(reply: Reply, terminal: bool, present: impl FnOnce(String) -> String) -> ExitCode {

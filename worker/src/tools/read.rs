@@ -47,7 +47,7 @@ pub fn multiple(
         }
         let Some(left) = room.checked_sub(frame + encoded_len(&parts[1])) else {
             job.note(format!(
-                "The reply is full. Ask again for the last {} of the paths.",
+                "The reply is full, so the last {} of the paths were left out. Read them separately.",
                 count - index
             ));
             break;
