@@ -9,6 +9,8 @@ mod diff;
 mod edit;
 mod error;
 mod files;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod glob;
 mod grep;
 mod history;

@@ -24,6 +24,8 @@ use sha2::{Digest, Sha256};
 
 pub use self::change::Change;
 use self::entry::Spot;
+#[cfg(fuzzing)]
+pub use self::entry::{Entry, Label};
 pub use self::shelf::{clear, expire, settle_all};
 use crate::error::Shown;
 use crate::paths::{At, Dir, Name};
