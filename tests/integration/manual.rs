@@ -83,3 +83,59 @@ fn the_configuration_page_has_every_option() {
         assert_contains(include_str!("../../docs/configuration.md"), &format!("`{option}"));
     }
 }
+
+/// The end of the page is made from what the server itself lists.
+#[test]
+fn the_tools_page_matches_the_tools() {
+    const MARK: &str = "Arguments in bold are required.\n";
+    fn rows(prefix: &str, schema: &Value) -> String {
+        let row = |(name, argument): (&String, &Value)| {
+            let required =
+                schema["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
+            let shown = if required {
+                format!("**`{prefix}{name}`**")
+            } else {
+                format!("`{prefix}{name}`")
+            };
+            let kind = argument
+                .get("enum")
+                .unwrap_or(&argument["type"])
+                .to_string()
+                .replace(['"', '[', ']'], "")
+                .replace(',', ", ");
+            let about = argument["description"]
+                .as_str()
+                .unwrap_or_default()
+                .replace('\n', " ")
+                .replace('|', "\\|");
+            format!(
+                "| {shown} | {kind} | {about} |\n{}",
+                rows(&format!("{name}[]."), &argument["items"])
+            )
+        };
+        schema["properties"].as_object().into_iter().flatten().map(row).collect()
+    }
+    let section = |tool: &Value| {
+        let (name, about) = (tool["name"].as_str().unwrap(), tool["description"].as_str().unwrap());
+        let rows = rows("", &tool["inputSchema"]);
+        let head = if rows.is_empty() { "" } else { "\n| Argument | Type | |\n|---|---|---|\n" };
+        format!("\n### `{name}`\n\n{about}\n{head}{rows}")
+    };
+    let listed = Scene::new().serve(&[]).request("tools/list", json!({}));
+    let reference: String =
+        listed["result"]["tools"].as_array().unwrap().iter().map(section).collect();
+    let (prose, written) = include_str!("../../docs/tools.md").split_once(MARK).unwrap();
+
+    if std::env::var_os("BENEATH_REWRITE").is_some() {
+        fs::write(
+            concat!(env!("CARGO_MANIFEST_DIR"), "/docs/tools.md"),
+            format!("{prose}{MARK}{reference}"),
+        )
+        .unwrap();
+    } else {
+        assert!(
+            written == reference,
+            "docs/tools.md is out of date: run BENEATH_REWRITE=1 cargo test manual"
+        );
+    }
+}

@@ -1,6 +1,7 @@
 //! The shipped units and policy, under a real systemd with journald.
 
 #[path = "../systemd/guest.rs"]
+#[expect(dead_code, reason = "the benchmark uses the rest")]
 mod guest;
 
 use std::path::Path;

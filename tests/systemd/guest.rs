@@ -4,6 +4,9 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+/// What the guest's ID 0 is on the host.
+pub const FIRST_ID: u32 = 300_000;
+
 pub struct Guest {
     boot: Child,
     init: String,
@@ -26,8 +29,13 @@ impl Guest {
             return Err("namespaces cannot be made here");
         }
         let mut boot = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/systemd/boot"));
-        let mut boot =
-            boot.arg(binary).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut boot = boot
+            .arg(binary)
+            .arg(FIRST_ID.to_string())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let init = BufReader::new(boot.stdout.take().unwrap())
             .lines()
             .next()
@@ -68,6 +76,13 @@ impl Guest {
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(output.status.success(), "{script}: {stdout}{stderr}");
         stdout
+    }
+
+    /// The host's pids of the services that are running.
+    pub fn children(&self) -> Vec<u32> {
+        let children =
+            std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", self.init)).unwrap();
+        children.split_whitespace().map(|pid| pid.parse().unwrap()).collect()
     }
 
     /// Where the host sees one of the guest's files.
