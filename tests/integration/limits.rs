@@ -163,6 +163,15 @@ fn by_default_a_file_over_64_mib_is_not_edited() {
 }
 
 #[test]
+fn a_file_and_its_edits_may_not_pass_80_mib_together() {
+    let scene = Scene::new();
+    sparse(&scene, "big", 64 << 20);
+    let edits = json!([{"oldText": "a", "newText": "b".repeat(16 << 20)}]);
+    let error = scene.serve(&[]).refused("edit_file", json!({"path": "big", "edits": edits}));
+    assert_contains(&error, "Send the edits in several calls");
+}
+
+#[test]
 fn a_call_takes_10_000_paths_edits_or_patterns_and_no_more() {
     let scene = Scene::new();
     scene.put("a", "x");

@@ -93,6 +93,7 @@ fn no_large_request_takes_512_mib() {
 fn no_edit_of_a_large_file_takes_512_mib() {
     let lines = |line: &str, size| format!("<\r\n{}>", fill(&format!("{line}\r\n"), size));
     let (old, new) = (lines(&"x".repeat(1000), FULL), lines(&"y".repeat(1000), FULL - 2 * MIB));
+    let most = lines(&"y".repeat(1000), 16 * MIB - 1024);
     let short = |end| (0..3_000_000).map(|n| format!("{n:08}{end}")).collect::<String>();
     // The text of this file takes half as much again as UTF-8, which is the most that is edited.
     let wide = format!("\u{feff}{}", lines(&"語".repeat(100), FULL / 102 * 304 / 2));
@@ -104,7 +105,7 @@ fn no_edit_of_a_large_file_takes_512_mib() {
         run("no match", old.as_bytes(), json!([edit(&new, "")])),
         run("all of it away", old.as_bytes(), json!([edit(&old, "")])),
         run("small to large", b"a", json!([edit("a", &new)])),
-        run("every line", old.as_bytes(), json!([edit("x\n", "\n"), edit("<", &new)])),
+        run("every line", old.as_bytes(), json!([edit("x\n", "\n"), edit(&most, "")])),
         run("short lines", short("\r\n").as_bytes(), json!([edit(&short("\n"), &short(".\n"))])),
         run(
             "2,000,000 places",
@@ -113,9 +114,9 @@ fn no_edit_of_a_large_file_takes_512_mib() {
         ),
         run("UTF-16", &wide, json!([spread, spread])),
     ];
-    spread = json!([spread, spread, edit(&new, "")]);
+    spread = json!([spread, spread, edit(&most, "")]);
     peaks.push(run("UTF-16, long oldText", &wide, spread));
-    peaks.push(run("UTF-16, long newText", &wide, json!([edit("語", ""), edit("<", &new)])));
+    peaks.push(run("UTF-16, long newText", &wide, json!([edit("語\n", "\n"), edit("<", &most)])));
     assert!(peaks.iter().all(|&peak| peak < 512), "{peaks:?}");
 }
 
