@@ -9,16 +9,12 @@ use beneath_protocol::work::{Failure, Success};
 use crate::error::{Error, Result};
 use crate::history::Histories;
 use crate::paths::Roots;
-use crate::text::TextError;
 use beneath_protocol::budget::{encoded_len, fit};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(250);
 /// A reply's JSON-RPC frame with the longest request id, and one note's content block.
 const ENVELOPE: usize = 768;
 const NOTE_ENVELOPE: usize = 32;
-/// The most that a file and its edits may take together, since each is held about six times over.
-/// A higher `--max-file-size` raises it to a quarter more than that.
-const MAX_EDITING: u64 = 80 << 20;
 
 /// What all the calls of one worker share.
 pub struct World {
@@ -36,13 +32,11 @@ pub struct Job<'w> {
     pub report: Success,
     /// The ID of the change that this call has just made.
     pub last_change: Option<String>,
-    /// The bytes of text in this call's edits.
-    pub edits: u64,
 }
 
 impl<'w> Job<'w> {
     pub fn new(world: &'w World, clock: &'w Clock<'w>) -> Self {
-        Self { world, clock, report: Success::default(), last_change: None, edits: 0 }
+        Self { world, clock, report: Success::default(), last_change: None }
     }
 
     pub fn note(&mut self, note: impl Into<String>) {
@@ -61,14 +55,7 @@ impl<'w> Job<'w> {
 
     pub fn check_size(&self, size: u64) -> Result<()> {
         let limit = self.world.settings.limits.file_size;
-        let together = MAX_EDITING.max(limit.saturating_add(limit / 4));
-        if size > limit {
-            Err(Error::FileTooLarge { size, limit })
-        } else if size.saturating_add(self.edits) > together {
-            Err(TextError::WithEdits(together).into())
-        } else {
-            Ok(())
-        }
+        if size > limit { Err(Error::FileTooLarge { size, limit }) } else { Ok(()) }
     }
 
     pub fn succeed(mut self) -> Success {

@@ -13,7 +13,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Scope};
 
 use beneath_privsep::frame;
-use beneath_protocol::tools::{EditFile, Tool};
 use beneath_protocol::work::{Call, MAX_LINE, MAX_MESSAGE, PARALLEL_CALLS, ToFront, ToWorker};
 
 use crate::error::Error;
@@ -105,9 +104,6 @@ impl Server<'_> {
         let timeout = self.world.settings.limits.timeout;
         let clock = Clock::new(timeout, cancelled, progress.then_some(&report));
         let mut job = Job::new(self.world, &clock);
-        if let Call::Tool(Tool::EditFile(EditFile { edits, .. })) = &call {
-            job.edits = edits.iter().map(|e| (e.old_text.len() + e.new_text.len()) as u64).sum();
-        }
         let outcome = catch_unwind(AssertUnwindSafe(|| tools::run(&mut job, call)));
         match outcome.unwrap_or(Err(Error::Panicked)) {
             Ok(body) => (ToFront::Done { id, result: Ok(job.succeed()) }, body),

@@ -3,6 +3,7 @@
 #![allow(dead_code)]
 
 mod client;
+pub mod memory;
 mod scene;
 
 #[allow(unused_imports)]

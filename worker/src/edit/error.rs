@@ -23,6 +23,11 @@ pub enum EditError {
     )]
     TooLarge(usize),
     #[error(
+        "The file and the text of the edits take more than {0} bytes together, so nothing was \
+         changed. Send the edits in several calls, or the whole new content to write_file."
+    )]
+    TooMuch(usize),
+    #[error(
         "The edit would rewrite bytes that do not stand for whole characters in {0}, so nothing \
          was changed. Edit the text on each side of them separately, leaving U+FFFD out of \
          newText, or name the right encoding in the encoding argument."

@@ -28,6 +28,9 @@ use beneath_protocol::budget::encoded_len;
 const BOM: &str = "\u{feff}";
 /// The most places that one call may change, since each is remembered until the end.
 const MAX_PLACES: usize = 2_000_000;
+/// The most that a file and its edits may take together, since each is held about six times over.
+/// A higher `--max-file-size` raises it to a quarter more than that.
+const MAX_TOGETHER: usize = 80 << 20;
 
 #[derive(Debug)]
 pub struct Edited {
@@ -61,9 +64,14 @@ pub fn apply(
 
     let limit = if original.encoding == UTF_8 && !original.lossy { max_size } else { max_text };
     let mut draft = Draft::new(&original.text, limit);
+    let together = MAX_TOGETHER.max(max_size.saturating_add(max_size / 4));
+    let asked: usize =
+        args.edits.iter().map(|edit| edit.old_text.len() + edit.new_text.len()).sum();
     for (index, edit) in args.edits.iter().enumerate() {
         if stop() {
             return Err(EditError::Stopped);
+        } else if old.len().max(draft.text().len().min(max_size)) + asked > together {
+            return Err(EditError::TooMuch(together));
         }
         revise(&mut draft, edit).map_err(|problem| match problem {
             Problem::TooLarge => EditError::TooLarge(max_size),

@@ -39,11 +39,6 @@ pub enum TextError {
          piece. Split the file, or use another program."
     )]
     Expands(usize),
-    #[error(
-        "The file and the text of the edits take more than {0} bytes together, so nothing was \
-         changed. Send the edits in several calls, or the whole new content to write_file."
-    )]
-    WithEdits(u64),
     #[error("Cannot specify both {0} and {1}. Give one of head, tail, or startLine and endLine.")]
     Both(&'static str, &'static str),
     #[error("endLine {end} is before startLine {start}. Both are line numbers, counted from 1.")]

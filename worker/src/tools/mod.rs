@@ -59,7 +59,7 @@ fn run_command(job: &mut Job, command: Command) -> Result<String> {
     match command {
         Command::List => show::list(job, None, u64::MAX),
         Command::Diff(id) => show::diff(job, &id),
-        Command::Clear => history::clear(job).map(|count| format!("Cleared {count} changes")),
+        Command::Clear => history::clear(job).map(|count| format!("Changes cleared: {count}")),
         Command::UndoId(id) => undo(job, Which::Id(&id)),
         Command::UndoLast => undo(job, Which::Last),
         Command::UndoSince(period) => undo_since(job, period),
