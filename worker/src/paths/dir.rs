@@ -166,7 +166,7 @@ impl At<'_> {
             };
             entries.push(Entry { name, kind });
         }
-        entries.sort_unstable_by(|one, other| one.name.cmp(&other.name));
+        sort(&mut entries);
         Ok((dir, entries))
     }
 
@@ -226,6 +226,20 @@ impl NewMode {
         let created = create(Mode::from_raw_mode(mode));
         umask(users);
         created
+    }
+}
+
+/// First by each name's start as one integer, which is far quicker than comparing names.
+fn sort(entries: &mut [Entry]) {
+    let start = |entry: &Entry| {
+        let (name, mut start) = (entry.name.as_c_str().to_bytes(), [0; 16]);
+        let shared = name.len().min(start.len());
+        start[..shared].copy_from_slice(&name[..shared]);
+        u128::from_be_bytes(start)
+    };
+    entries.sort_by_cached_key(start);
+    for tied in entries.chunk_by_mut(|one, other| start(one) == start(other)) {
+        tied.sort_unstable_by(|one, other| one.name.cmp(&other.name));
     }
 }
 
