@@ -1,5 +1,7 @@
 //! `directory_tree`: a walk, written out as it goes, as indented names or as `JSON.stringify` would.
 
+use std::sync::LazyLock;
+
 use beneath_protocol::budget::encoded_len;
 use beneath_protocol::tools::{DirectoryTree, TreeFormat};
 
@@ -7,7 +9,7 @@ use super::search::excludes;
 use crate::error::Result;
 use crate::job::Job;
 use crate::page::Page;
-use crate::paths::{Access, Kind};
+use crate::paths::{Access, Kind, MAX_DEPTH};
 use crate::walk::{Visit, Walk};
 
 pub fn tree(job: &mut Job, args: DirectoryTree) -> Result<String> {
@@ -16,7 +18,7 @@ pub fn tree(job: &mut Job, args: DirectoryTree) -> Result<String> {
         let mut page = Page::new(None, None, room);
         each_entry(job, &args, |Visit { name, kind, depth, .. }| {
             let mark = if *kind == Kind::Directory { "/" } else { "" };
-            page.push(&[&"  ".repeat(depth - 1), name, mark])
+            page.push(&[spaces(2 * (depth - 1)), name, mark])
         })?;
         return Ok(page.into_text());
     }
@@ -106,7 +108,12 @@ impl Json {
 
     fn line(&mut self, indent: usize, parts: &[&str]) {
         self.text.push('\n');
-        self.text.extend(std::iter::repeat_n(' ', indent));
-        self.text.extend(parts.iter().copied());
+        self.text.push_str(spaces(indent));
+        parts.iter().for_each(|part| self.text.push_str(part));
     }
+}
+
+fn spaces(count: usize) -> &'static str {
+    static SPACES: LazyLock<String> = LazyLock::new(|| " ".repeat(4 * MAX_DEPTH));
+    &SPACES[..count]
 }

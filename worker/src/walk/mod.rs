@@ -20,6 +20,8 @@ use crate::paths::{At, Kind, MAX_DEPTH, Place};
 
 /// How many things that could not be read get a note each.
 const NAMED: usize = 10;
+/// Reading the clock costs about as much as a visit.
+const CLOCK_EVERY: usize = 16;
 /// A walk of fewer directories is over before a thread would be of use.
 const WORTH_THREADS: usize = 16;
 
@@ -110,7 +112,9 @@ impl Tour<'_, '_> {
         listing.troubles.into_iter().for_each(|trouble| self.note(trouble));
         let (start, depth) = (self.relative.len(), self.position.len() + 1);
         for (index, (entry, entered)) in listing.entries.iter().enumerate() {
-            self.job.clock.check()?;
+            if index % CLOCK_EVERY == 0 {
+                self.job.clock.check()?;
+            }
             self.relative.truncate(start);
             self.relative.push_str(&show(&entry.name));
             self.real.push(&entry.name);
