@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use beneath_protocol::budget::encoded_len;
 use memchr::memmem;
 use rmcp::model::{ContentBlock, JsonRpcMessage, ServerJsonRpcMessage, ServerResult};
 use serde::Serialize;
@@ -39,7 +38,7 @@ pub fn message(mut message: ServerJsonRpcMessage) -> Vec<u8> {
     let [first, second] = [IN_BLOCK, IN_STRUCTURE].map(|place| {
         memmem::find(&hollow, place).expect("the text was taken from here") + place.len() - 1
     });
-    let mut line = Vec::with_capacity(hollow.len() + 2 * encoded_len(&text));
+    let mut line = Vec::with_capacity(hollow.len() + text.len() / 2 * 5);
     line.extend_from_slice(&hollow[..first]);
     escape(&text, &mut line);
     let escaped = first..line.len();
