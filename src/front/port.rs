@@ -5,8 +5,12 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
 use rustix::buffer::spare_capacity;
 use rustix::fs::{OFlags, fcntl_getfl, fcntl_setfl};
+use rustix::pipe::{fcntl_getpipe_size, fcntl_setpipe_size};
 use tokio::io::Interest;
 use tokio::net::UnixStream;
+
+/// About what a socket holds. A pipe's usual 64 KiB would cost a large reply many wake-ups.
+const PIPE: usize = 256 << 10;
 
 pub enum Port {
     /// The stream only stands for the fd in the event loop, so that need not be a socket.
@@ -27,6 +31,9 @@ impl Port {
 
     /// For stdin and stdout, which may be anything.
     pub fn share(fd: impl AsFd) -> io::Result<Self> {
+        if fcntl_getpipe_size(&fd).is_ok_and(|size| size < PIPE) {
+            let _ = fcntl_setpipe_size(&fd, PIPE);
+        }
         Self::new(fd.as_fd().try_clone_to_owned()?)
             .or_else(|_| fd.as_fd().try_clone_to_owned().map(Self::Ready))
     }

@@ -55,7 +55,7 @@ fn a_listing_marks_entries_in_byte_order() {
 
 #[test]
 fn names_with_a_long_common_start_are_in_order_too() {
-    let names: Vec<_> = (10..40).map(|number| format!("a rather long start {number}")).collect();
+    let names: Vec<_> = (10..99).map(|number| format!("a rather long start {number}")).collect();
     let scene = scene_of(&names.iter().map(String::as_str).collect::<Vec<_>>());
 
     let text = scene.serve(&[]).ok("list_directory", json!({"path": "."}));

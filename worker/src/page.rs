@@ -7,7 +7,9 @@ pub struct Page {
     text: String,
     offset: u64,
     limit: u64,
+    /// What is left after the first `measured` bytes of the text.
     room: usize,
+    measured: usize,
     /// Rows passed over or taken so far.
     seen: u64,
     more: bool,
@@ -16,34 +18,40 @@ pub struct Page {
 impl Page {
     pub fn new(offset: Option<u64>, limit: Option<u64>, room: usize) -> Self {
         let (offset, limit) = (offset.unwrap_or(0), limit.unwrap_or(u64::MAX));
-        Self { text: String::new(), offset, limit, room, seen: 0, more: false }
+        Self { text: String::new(), offset, limit, room, measured: 0, seen: 0, more: false }
     }
 
     /// Adds the row that `parts` make up. Returns whether more are wanted.
     pub fn push(&mut self, parts: &[&str]) -> bool {
         if let Some(taken) = self.seen.checked_sub(self.offset) {
-            let size = parts.iter().map(|part| encoded_len(part)).sum::<usize>() + 2;
-            self.more |= taken == self.limit || size > self.room;
-            if self.more {
-                return false;
-            }
-            self.room -= size;
-            self.text.extend((taken > 0).then_some('\n'));
-            self.text.extend(parts.iter().copied());
+            self.more = self.more || taken == self.limit || !self.write(taken > 0, parts);
         }
-        self.seen += 1;
-        true
+        self.seen += u64::from(!self.more);
+        !self.more
     }
 
     /// Adds a line to the last row. Returns whether it fitted.
     pub fn attach(&mut self, line: &str) -> bool {
-        let left = self.room.checked_sub(encoded_len(line) + 2);
-        self.more |= left.is_none();
-        if let Some(left) = left {
-            self.room = left;
-            self.text.extend(["\n", line]);
-        }
+        self.more = self.more || !self.write(true, &[line]);
         !self.more
+    }
+
+    /// Writes all of `parts`, or nothing if they do not fit.
+    fn write(&mut self, new_line: bool, parts: &[&str]) -> bool {
+        let start = self.text.len();
+        self.text.extend(new_line.then_some('\n'));
+        parts.iter().for_each(|part| self.text.push_str(part));
+        // No byte takes more than six when escaped, and measuring is quicker in long stretches.
+        let unmeasured = &self.text[self.measured..];
+        if 6 * unmeasured.len() <= self.room {
+            return true;
+        }
+        let left = self.room.checked_sub(encoded_len(unmeasured));
+        match left {
+            Some(left) => (self.room, self.measured) = (left, self.text.len()),
+            None => self.text.truncate(start),
+        }
+        left.is_some()
     }
 
     /// Whether any row is past the offset.

@@ -2,10 +2,11 @@
 
 #![expect(clippy::disallowed_methods, reason = "this is the one place that names files")]
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::File;
+use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -149,13 +150,14 @@ impl At<'_> {
     }
 
     /// Opens a directory and reads its entries, sorted by their bytes.
+    #[inline(never)] // Its buffer must stay out of the frames of recursive callers.
     pub fn list(self) -> Result<(Dir, Vec<Entry>)> {
         let dir = Dir(Arc::new(self.open_directory()?.into()));
-        let (mut buffer, mut entries) = (Vec::with_capacity(32 << 10), Vec::new());
-        let mut reader = RawDir::new(&dir.0, buffer.spare_capacity_mut());
+        let (mut buffer, mut entries) = ([MaybeUninit::uninit(); 32 << 10], Vec::with_capacity(16));
+        let mut reader = RawDir::new(&dir.0, &mut buffer);
         while let Some(entry) = reader.next() {
             let entry = entry.on(self.path)?;
-            let Some(name) = Name::new(OsStr::from_bytes(entry.file_name().to_bytes())) else {
+            let Some(name) = Name::of_entry(entry.file_name()) else {
                 continue;
             };
             let kind = match entry.file_type() {
@@ -229,18 +231,26 @@ impl NewMode {
     }
 }
 
-/// First by each name's start as one integer, which is far quicker than comparing names.
+/// A long list goes first by each name's start as one integer, which is far quicker to compare.
 fn sort(entries: &mut [Entry]) {
-    let start = |entry: &Entry| {
-        let (name, mut start) = (entry.name.as_c_str().to_bytes(), [0; 16]);
-        let shared = name.len().min(start.len());
-        start[..shared].copy_from_slice(&name[..shared]);
-        u128::from_be_bytes(start)
-    };
-    entries.sort_by_cached_key(start);
-    for tied in entries.chunk_by_mut(|one, other| start(one) == start(other)) {
-        tied.sort_unstable_by(|one, other| one.name.cmp(&other.name));
+    const START: usize = size_of::<u128>();
+    fn start(entry: &Entry) -> &[u8] {
+        let name = entry.name.as_c_str().to_bytes();
+        &name[..name.len().min(START)]
     }
+    let by_name =
+        |some: &mut [Entry]| some.sort_unstable_by(|one, other| one.name.cmp(&other.name));
+    if entries.len() <= 32 {
+        return by_name(entries);
+    }
+    entries.sort_by_cached_key(|entry| {
+        let mut bytes = [0; START];
+        bytes[..start(entry).len()].copy_from_slice(start(entry));
+        u128::from_be_bytes(bytes)
+    });
+    entries
+        .chunk_by_mut(|one, next| start(one).len() == START && start(one) == start(next))
+        .for_each(by_name);
 }
 
 fn stat(at: impl AsFd, name: impl Arg, flags: AtFlags) -> Result<Stat, Errno> {

@@ -17,8 +17,11 @@ impl Name {
 
     pub fn new(name: impl AsRef<OsStr>) -> Option<Self> {
         let bytes = name.as_ref().as_bytes();
-        let single = !matches!(bytes, b"" | b"." | b"..") && !bytes.contains(&b'/');
-        CString::new(bytes).ok().filter(|_| single).map(|name| Self(name.into()))
+        CString::new(bytes).ok().filter(|_| is_single(bytes)).map(|name| Self(name.into()))
+    }
+
+    pub(super) fn of_entry(name: &CStr) -> Option<Self> {
+        is_single(name.to_bytes()).then(|| Self(name.to_owned().into()))
     }
 
     /// For constants, where the check is made at compile time.
@@ -43,6 +46,10 @@ impl Name {
     pub(super) fn as_c_str(&self) -> &CStr {
         &self.0
     }
+}
+
+fn is_single(name: &[u8]) -> bool {
+    !matches!(name, b"" | b"." | b"..") && !name.contains(&b'/')
 }
 
 /// Whether `name` is one under which changes are prepared. Tools neither show nor make those.

@@ -6,7 +6,8 @@ mod gitignore;
 mod listing;
 mod tracked;
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 
 use beneath_protocol::path::show;
 
@@ -66,7 +67,7 @@ impl Walk<'_> {
         let mut tour = Tour {
             job,
             visit,
-            real: top.real.clone(),
+            real: top.real.join("").into_os_string().into_encoded_bytes(),
             relative: String::new(),
             position: Position::new(),
             troubles: 0,
@@ -95,7 +96,8 @@ impl Walk<'_> {
 struct Tour<'a, 'w> {
     job: &'a mut Job<'w>,
     visit: &'a mut dyn FnMut(&Visit) -> bool,
-    real: PathBuf,
+    /// As bytes, since a `PathBuf` parses itself on every `pop`.
+    real: Vec<u8>,
     relative: String,
     position: Position,
     troubles: usize,
@@ -110,16 +112,18 @@ impl Tour<'_, '_> {
     fn directory(&mut self, listing: Listing, readers: &mut Readers) -> Result<bool> {
         self.ignored += listing.ignored;
         listing.troubles.into_iter().for_each(|trouble| self.note(trouble));
-        let (start, depth) = (self.relative.len(), self.position.len() + 1);
+        let (start, real_start) = (self.relative.len(), self.real.len());
+        let depth = self.position.len() + 1;
         for (index, (entry, entered)) in listing.entries.iter().enumerate() {
             if index % CLOCK_EVERY == 0 {
                 self.job.clock.check()?;
             }
             self.relative.truncate(start);
             self.relative.push_str(&show(&entry.name));
-            self.real.push(&entry.name);
+            self.real.truncate(real_start);
+            self.real.extend(OsStr::as_bytes(entry.name.as_ref()));
             let visit = Visit {
-                at: listing.dir.at(&entry.name, &self.real),
+                at: listing.dir.at(&entry.name, OsStr::from_bytes(&self.real).as_ref()),
                 kind: entry.kind,
                 relative: &self.relative,
                 name: &self.relative[start..],
@@ -129,7 +133,6 @@ impl Tour<'_, '_> {
             if !(self.visit)(&visit) || *entered && !self.enter(index, readers)? {
                 return Ok(false);
             }
-            self.real.pop();
         }
         Ok(true)
     }
@@ -141,6 +144,7 @@ impl Tour<'_, '_> {
         }
         self.position.push(index);
         self.relative.push('/');
+        self.real.push(b'/');
         let go_on = match readers.take(&self.position) {
             Ok(listing) => self.directory(listing, readers)?,
             Err(error) if error.is_stop() => return Err(error),
