@@ -1,0 +1,58 @@
+//! Chooses the rules for a file. Each module here holds one language's.
+
+mod c;
+mod c_macros;
+mod csharp;
+mod go;
+mod java;
+mod javascript;
+mod php;
+mod python;
+mod ruby;
+mod rust;
+
+use tree_sitter::Node;
+
+use super::outline::{Inside, Outline};
+use super::walk::Language;
+
+pub fn find(language: &str, file_name: &str, source: &str) -> Option<&'static Language> {
+    let extension = file_name.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
+    Some(match language.to_ascii_lowercase().as_str() {
+        "rust" => &rust::RUST,
+        "go" => &go::GO,
+        "python" => &python::PYTHON,
+        "javascript" => &javascript::JAVASCRIPT,
+        "typescript" if extension == "tsx" => &javascript::TSX,
+        "typescript" => &javascript::TYPESCRIPT,
+        "java" => &java::JAVA,
+        "c" if extension == "h" && c::looks_like_cpp(source) => &c::CPP,
+        "c" => &c::C,
+        "c++" => &c::CPP,
+        "c#" => &csharp::CSHARP,
+        "ruby" => &ruby::RUBY,
+        "php" => &php::PHP,
+        _ => return None,
+    })
+}
+
+/// A function without a name has no row, but still encloses what it defines.
+fn closure<'a>(out: &mut Outline<'a>, node: Node<'a>) -> Option<()> {
+    out.open(node, Inside::Function);
+    Some(())
+}
+
+/// Likewise a type without a name.
+fn anonymous_type<'a>(out: &mut Outline<'a>, node: Node<'a>) -> Option<()> {
+    out.open(node, Inside::Type);
+    Some(())
+}
+
+fn unquoted(literal: &str) -> &str {
+    literal.trim_matches(['"', '\'', '`'])
+}
+
+/// The first segment of a path.
+fn root(path: &str, separator: char) -> &str {
+    path.split(separator).next().unwrap_or(path)
+}

@@ -1,0 +1,144 @@
+//! Parses a file and visits its tree once, without recursion, applying a language's rules.
+
+use std::ops::{ControlFlow, Range};
+use std::sync::OnceLock;
+
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+use super::outline::Outline;
+use super::repair::{self, Token};
+use super::{NoSymbols, Symbols, doc};
+
+/// Only generated code comes near this, and each row can be far longer than its source.
+pub const MAX_ROWS: usize = 50_000;
+
+/// Records what a node defines. It gives up with `None` where a part that it needs is missing.
+pub type Rule = for<'a> fn(&mut Outline<'a>, Node<'a>) -> Option<()>;
+
+/// A grammar, and what to do at its nodes. A list of node kinds is separated by spaces.
+pub struct Language {
+    grammar: fn() -> tree_sitter::Language,
+    rules: &'static [(&'static str, Rule)],
+    /// The kinds that have no definition inside.
+    opaque: &'static str,
+    /// Finds valid code that the grammar cannot parse, and that a second parse can do without.
+    noise: fn(&[Token]) -> Vec<Range<usize>>,
+    by_kind_id: OnceLock<Vec<Step>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Step {
+    rule: Option<Rule>,
+    is_opaque: bool,
+}
+
+impl Language {
+    pub const fn new(
+        grammar: fn() -> tree_sitter::Language,
+        rules: &'static [(&'static str, Rule)],
+        opaque: &'static str,
+    ) -> Self {
+        Self { grammar, rules, opaque, noise: |_| Vec::new(), by_kind_id: OnceLock::new() }
+    }
+
+    pub const fn with_noise(mut self, noise: fn(&[Token]) -> Vec<Range<usize>>) -> Self {
+        self.noise = noise;
+        self
+    }
+
+    fn steps(&self) -> &[Step] {
+        self.by_kind_id.get_or_init(|| {
+            let grammar = (self.grammar)();
+            let step = |id| {
+                let kind = grammar.node_kind_for_id(id).filter(|_| grammar.node_kind_is_named(id));
+                let is_in = |kinds: &str| kinds.split(' ').any(|listed| Some(listed) == kind);
+                let rule = self.rules.iter().find(|(kinds, _)| is_in(kinds)).map(|(_, rule)| *rule);
+                Step { rule, is_opaque: is_in(self.opaque) }
+            };
+            (0..=u16::MAX).take(grammar.node_kind_count()).map(step).collect()
+        })
+    }
+
+    fn parse(&self, source: &[u8], is_late: &dyn Fn() -> bool) -> Result<Tree, NoSymbols> {
+        let mut parser = Parser::new();
+        parser.set_language(&(self.grammar)()).map_err(|_| NoSymbols::Unsupported)?;
+        let mut progress = |_: &ParseState| {
+            if is_late() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let options = ParseOptions::new().progress_callback(&mut progress);
+        let mut read = |offset: usize, _| source.get(offset..).unwrap_or_default();
+        parser.parse_with_options(&mut read, None, Some(options)).ok_or(NoSymbols::TooSlow)
+    }
+}
+
+pub fn symbols(
+    language: &Language,
+    file_name: &str,
+    source: &str,
+    is_late: &dyn Fn() -> bool,
+) -> Result<Symbols, NoSymbols> {
+    let read = |bytes: &[u8]| {
+        let tree = language.parse(bytes, is_late)?;
+        let root = tree.root_node();
+        let mut outline = Outline::new(file_name, source, root.has_error());
+        visit(language, root, &mut outline, is_late)?;
+        let symbols = Symbols { doc: doc::first_line(root, source), ..outline.finish() };
+        Ok((symbols, tree))
+    };
+    let (first, tree) = read(source.as_bytes())?;
+    if !first.has_errors {
+        return Ok(first);
+    }
+    let tokens = repair::tokens(tree.root_node(), source);
+    let (broken, noise) = (repair::broken_parts(&tokens, source), (language.noise)(&tokens));
+    if broken.is_empty() && noise.is_empty() {
+        return Ok(first);
+    }
+    drop(tokens);
+    drop(tree);
+    Ok(match read(&repair::blanked(source, broken.iter().chain(&noise).cloned())) {
+        Ok((second, _)) if worth(&second) >= worth(&first) => {
+            Symbols { has_errors: second.has_errors || !broken.is_empty(), ..second }
+        }
+        _ => first,
+    })
+}
+
+/// Rows inside functions are left out, since an unclosed function takes in all that follows it.
+fn worth(symbols: &Symbols) -> usize {
+    symbols.types.iter().filter(|row| !row.in_function).count()
+        + symbols.functions.iter().filter(|row| !row.in_function).count()
+        + symbols.imports.len()
+}
+
+fn visit<'a>(
+    language: &Language,
+    root: Node<'a>,
+    outline: &mut Outline<'a>,
+    is_late: &dyn Fn() -> bool,
+) -> Result<(), NoSymbols> {
+    let steps = language.steps();
+    let mut cursor = root.walk();
+    loop {
+        let node = cursor.node();
+        // An error node's id lies outside the table.
+        let step = steps.get(usize::from(node.kind_id())).copied().unwrap_or_default();
+        if let Some(rule) = step.rule {
+            rule(outline, node);
+            if outline.rows() > MAX_ROWS || is_late() {
+                return Err(NoSymbols::TooSlow);
+            }
+        }
+        if !step.is_opaque && cursor.goto_first_child() {
+            outline.descend(node);
+            continue;
+        }
+        outline.leave();
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return Ok(());
+            }
+            outline.ascend();
+        }
+    }
+}
