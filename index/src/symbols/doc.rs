@@ -60,7 +60,7 @@ fn module_doc<'a>(node: Node, text: &'a str) -> Option<&'a str> {
 
 fn is_legal(comment: &str) -> bool {
     let is_notice = |line: String| LEGAL.iter().any(|word| line.contains(word));
-    comment.lines().take(4).map(str::to_lowercase).any(is_notice)
+    comment.lines().take(12).map(str::to_lowercase).any(is_notice)
 }
 
 /// The lines that have words for a reader, without their comment marks.

@@ -134,6 +134,11 @@ impl<'a> Outline<'a> {
         &mut self.scope
     }
 
+    /// Whether `node` has just opened a function's scope.
+    pub fn is_function(&self, node: Node) -> bool {
+        self.scope.inside == Inside::Function && self.scope.id == node.id()
+    }
+
     /// Opens a scope that lasts until the walk leaves the current node.
     pub fn open(&mut self, node: Node, inside: Inside) -> &mut Scope<'a> {
         let outer = self.scope;

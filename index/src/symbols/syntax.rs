@@ -126,9 +126,9 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
-/// Where `node` starts once its decorators, and the comments among them, are left out.
+/// Where `node` starts once its decorators, and the comments or pragmas among them, are left out.
 pub fn first_part(node: Node) -> Node {
-    let is_proper = |part: &Node| !is_comment(*part) && !is_in(ATTRIBUTES, part.kind());
+    let is_proper = |part: &Node| !part.is_extra() && !is_in(ATTRIBUTES, part.kind());
     let proper = |part| match Node::kind(&part) {
         // Java keeps annotations among the modifiers.
         "modifiers" => children(part).find(is_proper),

@@ -21,6 +21,8 @@ pub struct Language {
     rules: &'static [(&'static str, Rule)],
     /// The kinds that have no definition inside.
     opaque: &'static str,
+    /// A function whose body has none of these words defines nothing, and is not entered.
+    local_keywords: Option<&'static str>,
     /// Finds valid code that the grammar cannot parse, and that a second parse can do without.
     noise: fn(&[Token]) -> Vec<Range<usize>>,
     by_kind_id: OnceLock<Vec<Step>>,
@@ -38,7 +40,19 @@ impl Language {
         rules: &'static [(&'static str, Rule)],
         opaque: &'static str,
     ) -> Self {
-        Self { grammar, rules, opaque, noise: |_| Vec::new(), by_kind_id: OnceLock::new() }
+        Self {
+            grammar,
+            rules,
+            opaque,
+            local_keywords: None,
+            noise: |_| Vec::new(),
+            by_kind_id: OnceLock::new(),
+        }
+    }
+
+    pub const fn with_local_keywords(mut self, keywords: &'static str) -> Self {
+        self.local_keywords = Some(keywords);
+        self
     }
 
     pub const fn with_noise(mut self, noise: fn(&[Token]) -> Vec<Range<usize>>) -> Self {
@@ -56,6 +70,13 @@ impl Language {
                 Step { rule, is_opaque: is_in(self.opaque) }
             };
             (0..=u16::MAX).take(grammar.node_kind_count()).map(step).collect()
+        })
+    }
+
+    fn has_no_locals(&self, outline: &Outline, function: Node) -> bool {
+        self.local_keywords.is_some_and(|keywords| {
+            let body = outline.field(function, "body").unwrap_or(outline.text(function));
+            !keywords.split(' ').any(|keyword| body.contains(keyword))
         })
     }
 
@@ -122,12 +143,13 @@ fn visit<'a>(
     loop {
         let node = cursor.node();
         // An error node's id lies outside the table.
-        let step = steps.get(usize::from(node.kind_id())).copied().unwrap_or_default();
+        let mut step = steps.get(usize::from(node.kind_id())).copied().unwrap_or_default();
         if let Some(rule) = step.rule {
             rule(outline, node);
             if outline.rows() > MAX_ROWS || is_late() {
                 return Err(NoSymbols::TooSlow);
             }
+            step.is_opaque |= outline.is_function(node) && language.has_no_locals(outline, node);
         }
         if !step.is_opaque && cursor.goto_first_child() {
             outline.descend(node);

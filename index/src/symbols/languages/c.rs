@@ -9,9 +9,11 @@ use crate::symbols::outline::{Inside, Origin, Outline};
 use crate::symbols::syntax::{Definition, child, children, fields, is_in, parts};
 use crate::symbols::walk::{Language, Rule};
 
-pub static C: Language =
-    Language::new(|| tree_sitter_c::LANGUAGE.into(), RULES, OPAQUE).with_noise(c_macros::misplaced);
+pub static C: Language = Language::new(|| tree_sitter_c::LANGUAGE.into(), RULES, OPAQUE)
+    .with_local_keywords(LOCAL)
+    .with_noise(c_macros::misplaced);
 pub static CPP: Language = Language::new(|| tree_sitter_cpp::LANGUAGE.into(), RULES, OPAQUE)
+    .with_local_keywords(LOCAL)
     .with_noise(c_macros::misplaced);
 
 const RULES: &[(&str, Rule)] = &[
@@ -29,6 +31,7 @@ const RULES: &[(&str, Rule)] = &[
 ];
 const OPAQUE: &str = "parameter_list template_parameter_list template_argument_list \
     base_class_clause enumerator_list string_literal preproc_def preproc_function_def";
+const LOCAL: &str = "struct union enum class typedef using include";
 
 /// The headers of ISO C and POSIX, less `.h`. Those of C++ are told by having no extension.
 const STANDARD: &str = "aio arpa assert complex ctype dirent dlfcn errno fcntl fenv float fnmatch \

@@ -18,7 +18,8 @@ pub static GO: Language = Language::new(
         ("import_spec", import),
     ],
     "parameter_list field_declaration_list const_declaration interpreted_string_literal",
-);
+)
+.with_local_keywords("type");
 
 const STANDARD: &str = "archive bufio bytes cmp compress container context crypto database debug \
     embed encoding errors expvar flag fmt go hash html image index internal io iter log maps math \

@@ -22,7 +22,8 @@ pub static JAVA: Language = Language::new(
         ("import_declaration", import),
     ],
     "import_declaration modifiers formal_parameters generic_type string_literal",
-);
+)
+.with_local_keywords("new class enum interface record");
 
 fn member<'a>(out: &mut Outline<'a>, node: Node<'a>) -> Option<Definition<'a>> {
     let access = child(node, "modifiers").and_then(|all| child(all, "public protected private"));

@@ -25,7 +25,8 @@ pub static PHP: Language = Language::new(
         ("include_expression include_once_expression", include),
     ],
     "formal_parameters attribute_list variable_name string encapsed_string heredoc",
-);
+)
+.with_local_keywords("function class interface trait enum require include");
 
 fn named<'a>(out: &Outline<'a>, node: Node<'a>) -> Option<Definition<'a>> {
     let access = child(node, "visibility_modifier").map(|word| out.text(word));

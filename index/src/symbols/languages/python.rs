@@ -19,7 +19,8 @@ pub static PYTHON: Language = Language::new(
     ],
     "expression_statement return_statement raise_statement assert_statement parameters decorator \
      call comparison_operator boolean_operator import_statement import_from_statement",
-);
+)
+.with_local_keywords("def class import type");
 
 const STANDARD: &str = "\
     __future__ __main__ _thread abc aifc annotationlib argparse array ast asynchat asyncio \

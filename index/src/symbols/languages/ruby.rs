@@ -20,7 +20,8 @@ pub static RUBY: Language = Language::new(
         ("call", call),
     ],
     "method_parameters block_parameters string regex heredoc_body",
-);
+)
+.with_local_keywords("def class module require");
 
 const STANDARD: &str = "base64 benchmark bigdecimal cgi coverage csv date delegate digest English \
     erb etc fcntl fiber fileutils find forwardable io ipaddr json logger monitor net objspace \

@@ -25,7 +25,8 @@ pub static RUST: Language = Language::new(
     "token_tree macro_definition attribute_item use_declaration parameters type_arguments \
      field_declaration_list enum_variant_list scoped_identifier match_pattern string_literal \
      line_comment block_comment",
-);
+)
+.with_local_keywords("fn struct enum union trait type use extern");
 
 fn item<'a>(out: &Outline<'a>, node: Node<'a>) -> Option<Definition<'a>> {
     let is_pub = child(node, "visibility_modifier").is_some_and(|word| out.text(word) == "pub");

@@ -141,6 +141,12 @@ public class A {
 }
 
 #[test]
+fn java_static_blocks_can_define_classes() {
+    let symbols = parse("Java", "A.java", "class A { static { class Local {} } }");
+    assert_eq!(types(&symbols), ["1-1 class -A/0", "  1-1 class -Local/0"]);
+}
+
+#[test]
 fn c_has_typedefs_and_definitions_but_no_prototypes() {
     let source = r#"#include <sys/stat.h>
 #include <zlib.h>
@@ -279,4 +285,10 @@ delegate void Done();
         ]
     );
     assert_eq!(imports(&symbols), ["1 System.IO standard", "2 Newtonsoft.Json external"]);
+}
+
+#[test]
+fn csharp_spans_omit_a_pragma_after_an_attribute() {
+    let source = "class A {\n[Pure]\n#pragma warning disable X1\nvoid Run() {}\n}";
+    assert_eq!(functions(&parse("C#", "A.cs", source)), [" 4-4 -A.Run/0: void Run()"]);
 }
