@@ -9,9 +9,9 @@ pub const MAX_TEXT: usize = 300;
 /// How much source is read to fill that, since indentation and comments are dropped.
 const MAX_SCAN: usize = 4096;
 
-/// Decorators and their like, in every grammar.
-const ATTRIBUTES: &str = "decorator annotation marker_annotation attribute_list \
-    attribute_declaration preproc_if_in_attribute_list";
+/// Decorators and their like, in every grammar. In C#, the `#` of a directive is a node apart.
+const ATTRIBUTES: &str =
+    "decorator annotation marker_annotation attribute_list attribute_declaration #";
 
 /// A type or function, as a language's rule describes it.
 #[derive(Clone, Copy)]
@@ -128,7 +128,11 @@ pub fn one_line(text: &str) -> String {
 
 /// Where `node` starts once its decorators, and the comments or pragmas among them, are left out.
 pub fn first_part(node: Node) -> Node {
-    let is_proper = |part: &Node| !part.is_extra() && !is_in(ATTRIBUTES, part.kind());
+    let is_proper = |part: &Node| {
+        !is_comment(*part)
+            && !is_in(ATTRIBUTES, part.kind())
+            && !part.kind().starts_with("preproc_")
+    };
     let proper = |part| match Node::kind(&part) {
         // Java keeps annotations among the modifiers.
         "modifiers" => children(part).find(is_proper),
