@@ -1,6 +1,6 @@
 //! Beneath: an MCP filesystem server that the Linux kernel keeps inside its directories.
 //!
-//! One binary is all three processes. Started by a user, it is the broker.
+//! One binary is all four processes. Started by a user, it is the broker.
 
 mod cli;
 mod commands;
@@ -21,6 +21,10 @@ fn main() -> ExitCode {
         None => return commands::run(cli::parse()),
         Some(Role::Front) => front::run(),
         Some(Role::Worker) => beneath_worker::run().map(|()| ExitCode::SUCCESS),
+        #[cfg(feature = "code")]
+        Some(Role::Indexer) => beneath_index::run().map(|()| ExitCode::SUCCESS),
+        #[cfg(not(feature = "code"))]
+        Some(Role::Indexer) => Err("this build has no indexer".into()),
     };
     child.unwrap_or_else(|error| {
         eprintln!("{error}");

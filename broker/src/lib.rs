@@ -1,7 +1,8 @@
 //! The broker: it opens the roots, starts the other processes and writes the logs.
 //!
 //! It is the one process that is not sandboxed, so it reads no client bytes and no file's
-//! content. All that it can be asked is [`Request`], and [`Broker::answer`] is all that it does.
+//! content. All that it can be asked is the front's [`Request`] and the worker's [`WantIndexer`],
+//! and [`Broker::answer`] and [`Broker::answer_worker`] are all that it does.
 
 pub mod audit;
 mod child;
@@ -60,6 +61,9 @@ pub struct Broker<'p> {
     roots: Roots<'p>,
     grant: Grant,
     worker: Option<Child>,
+    /// Whether the worker is still listened to. One bad frame ends that.
+    hears_worker: bool,
+    indexer: Option<Child>,
 }
 
 impl<'p> Broker<'p> {
@@ -75,7 +79,17 @@ impl<'p> Broker<'p> {
         let walls = walls::choose(policy)?;
         let mut roots = Roots::new(policy)?;
         let grant = roots.grant()?;
-        Ok(Self { policy, executable, walls, audit, roots, grant, worker: None })
+        Ok(Self {
+            policy,
+            executable,
+            walls,
+            audit,
+            roots,
+            grant,
+            worker: None,
+            hears_worker: false,
+            indexer: None,
+        })
     }
 
     /// Runs a front on this process's stdio until it ends.
@@ -93,12 +107,20 @@ impl<'p> Broker<'p> {
         self.replace_worker(&front)?;
         let janitor = self.start_janitor();
         loop {
-            let waiting = [Some(front.control.as_fd()), front.log(), self.worker_log()];
+            let worker = self.worker.as_ref().filter(|_| self.hears_worker);
+            let controls = [Some(&front), worker].map(|child| Some(child?.control.as_fd()));
+            let logs = [Some(&front), self.worker.as_ref(), self.indexer.as_ref()];
+            let waiting = [&controls[..], &logs.map(|child| child?.log())].concat();
             let mut fds: Vec<_> =
                 waiting.iter().flatten().map(|fd| PollFd::new(fd, PollFlags::IN)).collect();
             let _ = poll(&mut fds, None);
             let asked = !fds[0].revents().is_empty();
-            self.worker.iter_mut().chain([&mut front]).for_each(Child::relay_log);
+            let worker_asked = worker.is_some() && !fds[1].revents().is_empty();
+            let children = self.worker.iter_mut().chain(&mut self.indexer);
+            children.chain([&mut front]).for_each(Child::relay_log);
+            if worker_asked {
+                self.hears_worker = self.answer_worker().is_ok();
+            }
             if asked {
                 match front.control.receive(MAX_REQUEST) {
                     Ok(request) => self.answer(request, &front)?,
@@ -150,6 +172,22 @@ impl<'p> Broker<'p> {
         }
     }
 
+    /// Gives the worker a new indexer in place of its last. The worker's channel does not block,
+    /// so half a frame, or an answer left unread, is an error here and never a wait.
+    fn answer_worker(&mut self) -> Result<(), Error> {
+        let Some(worker) = &self.worker else { return Ok(()) };
+        let WantIndexer { last } = worker.control.receive(1)?;
+        let ended = self.indexer.take().map(Child::kill).transpose();
+        self.indexer = ended
+            .as_ref()
+            .ok()
+            .and_then(|_| self.start_indexer(self.walls, None).map_err(log).ok());
+        worker.control.send(&self.indexer.is_some())?;
+        self.indexer.iter().try_for_each(|indexer| worker.control.send_fd(&indexer.control))?;
+        ended?.into_iter().for_each(|status| self.report(Role::Indexer, status, last));
+        Ok(())
+    }
+
     /// Rules on the client's roots. Returns whether a new worker is needed.
     pub fn set_roots(&mut self, names: &[RawPath]) -> Result<bool, Error> {
         let refused = self.roots.request(names);
@@ -174,8 +212,10 @@ impl<'p> Broker<'p> {
     /// Landlock cannot be widened, so other roots need another worker. The old one goes first.
     fn replace_worker(&mut self, front: &Child) -> Result<(), Error> {
         self.worker.take().map(Child::kill).transpose()?;
+        self.indexer = None;
         let (worker, channel) = self.start_confined_worker()?;
-        self.worker = Some(worker);
+        worker.control.never_block()?;
+        (self.worker, self.hears_worker) = (Some(worker), true);
         front.control.send(&Answer::Worker)?;
         Ok(front.control.send_fd(channel)?)
     }
@@ -221,6 +261,14 @@ impl<'p> Broker<'p> {
         Ok(front)
     }
 
+    /// After the setup the channel is the worker's, and the broker never reads from it.
+    fn start_indexer(&self, walls: Walls, probe: Option<Probe>) -> Result<Child, Error> {
+        let indexer = Child::start(&self.executable, Role::Indexer)?;
+        indexer.control.send(&IndexerSetup { walls, probe })?;
+        indexer.control.never_block()?;
+        Ok(indexer)
+    }
+
     /// A worker with no roots and no front empties the histories that have gone unused.
     fn start_janitor(&self) -> Option<(Child, store::Unused)> {
         let (grant, unused) = self.roots.store.as_ref()?.unused(&self.grant.scope)?;
@@ -238,15 +286,12 @@ impl<'p> Broker<'p> {
         match role {
             Role::Front => self.start_front(walls, Errand::Probe(probe))?.wait(),
             Role::Worker => self.start_worker(walls, &self.grant, Duty::Probe(probe))?.0.wait(),
+            Role::Indexer => self.start_indexer(walls, Some(probe))?.wait(),
         }
     }
 
     pub fn scope(&self) -> &Scope {
         &self.grant.scope
-    }
-
-    fn worker_log(&self) -> Option<std::os::fd::BorrowedFd<'_>> {
-        self.worker.as_ref()?.log()
     }
 
     fn auditing(&self) -> Auditing {

@@ -34,6 +34,11 @@ impl Channel {
         frame::read(&self.0, limit)
     }
 
+    /// From now on this end gives `WouldBlock` where it would wait, also for whoever it is sent to.
+    pub fn never_block(&self) -> io::Result<()> {
+        Ok(rustix::io::ioctl_fionbio(&self.0, true)?)
+    }
+
     pub fn send_fd(&self, fd: impl AsFd) -> io::Result<()> {
         let fds = [fd.as_fd()];
         let mut space = [MaybeUninit::uninit(); ONE_FD];

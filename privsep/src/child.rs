@@ -22,6 +22,7 @@ const CONTROL: RawFd = 3;
 pub enum Role {
     Front,
     Worker,
+    Indexer,
 }
 
 impl Role {
@@ -30,13 +31,16 @@ impl Role {
         match self {
             Self::Front => c"beneath-front",
             Self::Worker => c"beneath-worker",
+            Self::Indexer => c"beneath-index",
         }
     }
 
     /// The role that this process was started in, if it is a child.
     pub fn of_this_process() -> Option<Self> {
         let name = std::env::args_os().next()?;
-        [Self::Front, Self::Worker].into_iter().find(|r| r.name().to_bytes() == name.as_bytes())
+        [Self::Front, Self::Worker, Self::Indexer]
+            .into_iter()
+            .find(|r| r.name().to_bytes() == name.as_bytes())
     }
 }
 
@@ -94,6 +98,15 @@ pub fn release_stdio() -> Result<(), Error> {
 pub fn survive_file_size_limit() {
     // SAFETY: ignoring a signal installs no handler.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}
+
+/// Lets a crash end the process. std's handler tries to uninstall itself and fault again, and
+/// seccomp would leave it doing so for ever. `abort`, which may send no signal, ends in a fault too.
+pub(crate) fn die_of_faults() {
+    for signal in [libc::SIGSEGV, libc::SIGBUS] {
+        // SAFETY: the default action installs no handler.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
 }
 
 /// Turns a syscall's -1 into its errno.

@@ -3,9 +3,13 @@
 use std::os::fd::OwnedFd;
 
 use beneath_protocol::control::{Scope, Walls};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::child::Role;
-use crate::{Error, identity, jail, landlock, seccomp};
+use crate::child::{self, Role};
+use crate::{Error, Step, identity, jail, landlock, seccomp};
+
+/// The address space of an indexer. Its parsers can be led to take any amount.
+const INDEXER_MEMORY: u64 = 1 << 30;
 
 /// A directory that stays within reach.
 pub struct Allowed {
@@ -23,7 +27,7 @@ pub fn confine(
     allowed: &mut [Allowed],
 ) -> Result<(), Error> {
     // First, because it needs a dumpable process to write `uid_map`, and Landlock forbids mounts.
-    // A front can neither open nor stat a file, so it has nothing to be jailed from.
+    // The others can neither open nor stat a file, so they have nothing to be jailed from.
     if walls.jail && role == Role::Worker {
         jail::enter(scope, allowed)?;
     }
@@ -33,6 +37,12 @@ pub fn confine(
     if walls.landlock {
         landlock::restrict(allowed)?;
     }
+    if role == Role::Indexer {
+        let most = getrlimit(Resource::As).current.unwrap_or(u64::MAX).min(INDEXER_MEMORY);
+        let limit = Rlimit { current: Some(most), maximum: Some(most) };
+        setrlimit(Resource::As, limit).step("limit the indexer's memory")?;
+    }
+    child::die_of_faults();
     // Last, because it forbids the syscalls that the steps above make.
     if walls.seccomp {
         seccomp::restrict(role)?;

@@ -70,6 +70,8 @@ const WORKER: &[Allow] = &[
     allow(SYS_pread64,         ALWAYS, "reads"),
     allow(SYS_pwrite64,        ALWAYS, "writes"),
     allow(SYS_writev,          ALWAYS, "a frame and its body at once"),
+    allow(SYS_recvmsg,         ALWAYS, "an indexer's channel, from the broker"),
+    allow(SYS_ppoll,           ALWAYS, "waiting for the indexer, with a deadline"),
     allow(SYS_copy_file_range, ALWAYS, "copies"),
     allow(SYS_fallocate,       ALWAYS, "reserving space for a write in place"),
     allow(SYS_ftruncate,       ALWAYS, "ending a write in place"),
@@ -91,6 +93,11 @@ const WORKER: &[Allow] = &[
     allow(SYS_exit,            ALWAYS, "ending a thread"),
 ];
 
+#[rustfmt::skip]
+const INDEXER: &[Allow] = &[
+    allow(SYS_writev, ALWAYS, "frames to the worker"),
+];
+
 /// No library tries these on the off chance, so a process that does has been taken over.
 pub const HOSTILE: &[c_long] = &[
     SYS_execve,
@@ -110,5 +117,6 @@ pub fn allowed(role: Role) -> impl Iterator<Item = &'static Allow> {
     EVERY_CHILD.iter().chain(match role {
         Role::Front => FRONT,
         Role::Worker => WORKER,
+        Role::Indexer => INDEXER,
     })
 }

@@ -1,7 +1,7 @@
 //! Messages between the broker and its children.
 //!
-//! The broker sends each child one setup. A worker answers [`Ready`] and says no more. The front
-//! goes on to send [`Request`]s, which are all that anything can ask of the broker.
+//! The broker sends each child one setup. A worker answers [`Ready`], and can then only send
+//! [`WantIndexer`]. The front goes on to send [`Request`]s. Nothing else can be asked of the broker.
 
 use std::time::Duration;
 
@@ -38,6 +38,13 @@ pub enum Answer {
     /// The old worker is gone. The fd of the new one's channel follows.
     Worker,
     Recorded(bool),
+}
+
+/// A worker's one request. Answered with a `bool`, and if that is true, the fd of a channel.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct WantIndexer {
+    /// What became of the one before, if there was one.
+    pub last: Fault,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -144,6 +151,12 @@ pub struct WorkerSetup {
     pub scope: Scope,
     pub settings: Settings,
     pub duty: Duty,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct IndexerSetup {
+    pub walls: Walls,
+    pub probe: Option<Probe>,
 }
 
 /// Where a worker may go. Another scope needs another worker.

@@ -2,12 +2,15 @@
 //!
 //! - [`control`]: the broker and its children.
 //! - [`work`]: the front and the worker.
+//! - [`index`]: the worker and the indexer.
 //! - [`tools`]: each tool's arguments, which are what a call carries.
 //! - [`path`]: file names, as bytes between processes and as text towards people.
 //! - [`budget`]: how much of a reply a text takes.
 
 pub mod budget;
+mod code;
 pub mod control;
+pub mod index;
 pub mod path;
 pub mod tools;
 pub mod work;

@@ -5,6 +5,8 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
+pub use crate::code::{JsonText, Mode, Operation, Referent};
+
 /// A tool as clients see it, and the way from its JSON arguments to a typed call.
 #[derive(Clone, Copy)]
 pub struct Spec {
@@ -35,7 +37,7 @@ const ALTERS: Effect = Effect::Writes { destructive: true, idempotent: false };
 macro_rules! tools {
     ($(
         $(#[doc = $description:literal])+
-        $tool:ident($name:literal, $title:literal, $effect:ident) {
+        $tool:ident($name:literal, $title:literal, $effect:ident) $(if $feature:literal)? {
             $($(#[$attribute:meta])* $field:ident: $type:ty,)*
         }
     )+) => {
@@ -67,7 +69,7 @@ macro_rules! tools {
             }
         }
 
-        pub const SPECS: &[Spec] = &[$($tool::SPEC,)+ READ_FILE];
+        pub const SPECS: &[Spec] = &[$($(#[cfg(feature = $feature)])? $tool::SPEC,)+ READ_FILE];
     };
 }
 
@@ -112,8 +114,24 @@ tools! {
     ReadMultipleFiles("read_multiple_files", "Read Multiple Files", READS) {
         #[schemars(length(min = 1))]
         paths: Vec<String>,
+        mode: Option<Mode>,
+        /// Leave out whole files past this budget
+        #[schemars(range(min = 1))]
+        max_tokens: Option<u64>,
         #[serde(default)]
         line_numbers: bool,
+    }
+
+    /// Read the file behind a reference from read_multiple_files, as it is now.
+    RetrieveFile("retrieve_file", "Retrieve File", READS) {
+        reference_id: String,
+        #[schemars(range(min = 1))]
+        start_line: Option<u64>,
+        #[schemars(range(min = 1))]
+        end_line: Option<u64>,
+        // The front looks it up.
+        #[schemars(skip)]
+        referent: Option<Referent>,
     }
 
     /// Create a file, or replace all of its content. To change a part use edit_file.
@@ -241,6 +259,23 @@ tools! {
         right: String,
         /// Lines around each change. Default 3
         context: Option<u64>,
+    }
+
+    /// Sum up a project: languages, sizes, build tools and frameworks. A good first call.
+    ProjectOverview("project_overview", "Project Overview", READS) {
+        path: Option<String>,
+    }
+
+    /// Answer questions about code without reading it, from the always current tables files,
+    /// types, functions, imports, chunks and modules. The operation schema lists their columns.
+    QueryCode("query_code", "Query Code", READS) if "code" {
+        /// Keys: from, fields, where {field, operator, value} or {and|or|not}, joins [{table, type,
+        /// on}], groupBy, aggregations [{function, field, alias}], having, orderBy [{field,
+        /// direction}], limit, offset. E.g. {"from":"functions","where":{"field":"line_count","operator":">","value":100}}
+        query: Option<JsonText>,
+        /// The directory to index
+        path: Option<String>,
+        operation: Option<Operation>,
     }
 
     /// Move or rename a file, directory or symlink. Never overwrites.

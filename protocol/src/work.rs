@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::control::Outcome;
 use crate::path::RawPath;
-use crate::tools::{Effect, Tool};
+use crate::tools::{Effect, Referent, Tool};
 
 /// The longest request line, and so about the largest call.
 pub const MAX_LINE: usize = 64 << 20;
@@ -78,6 +78,7 @@ pub struct Success {
     pub file: Option<RawPath>,
     pub notes: Vec<String>,
     pub changes: Option<Vec<ChangeRow>>,
+    pub files: Option<Vec<FileReference>>,
     /// For the audit log: the bytes written, whether part of the call was refused, and the paths
     /// that an undo changed, which its arguments do not name.
     pub written: u64,
@@ -91,6 +92,16 @@ pub struct ChangeRow {
     pub time: String,
     pub tool: String,
     pub path: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FileReference {
+    pub id: String,
+    /// As the call gave it.
+    pub path: String,
+    pub size: u64,
+    pub lines: u64,
+    pub referent: Referent,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -55,7 +55,10 @@ fn examine(policy: Policy) -> Result<Report, Error> {
         )?)
     };
     let mut trials = Vec::new();
-    for (role, process) in [(Role::Worker, "worker"), (Role::Front, "front")] {
+    let indexer = cfg!(feature = "code").then_some((Role::Indexer, "indexer"));
+    for (role, process) in
+        [(Role::Worker, "worker"), (Role::Front, "front")].into_iter().chain(indexer)
+    {
         for act in ACTS.iter().filter(|act| role == Role::Worker || !act.needs_a_root()) {
             let (control, confined) =
                 (attempt(role, Walls::default(), act)?, attempt(role, walls, act)?);

@@ -57,6 +57,13 @@ struct Mender {
 impl Mender {
     fn mend(&mut self, name: &str, value: Value, schema: &Value) -> Result<Value, String> {
         let wanted = schema["type"].as_str().unwrap_or_default();
+        // An object without declared properties is the tool's own to judge, with better words.
+        if wanted == "object" && schema["properties"].is_null() {
+            return Ok(value
+                .as_str()
+                .and_then(|text| parse_json(text.as_bytes()).ok())
+                .unwrap_or(value));
+        }
         let value = match value {
             Value::String(text) if !matches!(wanted, "string" | "") => {
                 parse_json(text).map_err(|cause| {

@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use beneath_protocol::tools::{Effect, ListChanges, ReadMediaFile, SPECS, Spec};
+use beneath_protocol::tools::{
+    Effect, ListChanges, QueryCode, ReadMediaFile, ReadMultipleFiles, SPECS, Spec,
+};
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
@@ -21,6 +23,8 @@ impl Catalog {
     }
 
     pub fn find(&self, name: &str) -> Option<&Offer> {
+        // Prompts written for another server's tool know query_code by this name.
+        let name = if name == "cortex_files" { QueryCode::SPEC.name } else { name };
         self.0.iter().find(|offer| offer.spec.name == name)
     }
 
@@ -64,6 +68,12 @@ impl Offer {
         if name == ListChanges::SPEC.name {
             let row = json!({"type": "object", "properties": {"id": text, "time": text, "tool": text, "path": text}});
             properties["changes"] = json!({"type": "array", "items": row});
+        }
+        if name == ReadMultipleFiles::SPEC.name {
+            let count = json!({"type": "integer"});
+            let row = json!({"path": text, "size": count, "lines": count, "referenceId": text});
+            properties["files"] =
+                json!({"type": "array", "items": {"type": "object", "properties": row}});
         }
         tool.with_raw_output_schema(object(
             json!({"type": "object", "properties": properties, "required": ["content"]}),

@@ -7,12 +7,12 @@ use std::io;
 use std::pin::{Pin, pin};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use beneath_privsep::frame;
 use beneath_protocol::control::{Auditing, Fault, FrontSetup, Limits, Request};
 use beneath_protocol::path::RawPath;
-use beneath_protocol::tools::SPECS;
+use beneath_protocol::tools::{ProjectOverview, QueryCode, SPECS, Tool};
 use beneath_protocol::work::{Call, Cause, Failure, Success, ToFront, ToWorker};
 use beneath_protocol::work::{MAX_MESSAGE, PARALLEL_CALLS};
 use bytes::Bytes;
@@ -27,6 +27,7 @@ use super::broker::Broker;
 use super::catalog::Catalog;
 use super::link::Link;
 use super::outbox::Outbox;
+use super::references::References;
 use super::{arguments, excerpt, lock};
 
 /// How long a worker gets to stop by itself: past a deadline, or when the roots have changed.
@@ -92,6 +93,7 @@ pub struct Dispatcher {
     me: Weak<Self>,
     broker: Broker,
     worker: Mutex<Arc<Link>>,
+    references: Mutex<References>,
     order: RwLock<()>,
     running: Semaphore,
     jailed: bool,
@@ -110,6 +112,7 @@ impl Dispatcher {
             me: me.clone(),
             broker,
             worker: Mutex::new(first.clone()),
+            references: Mutex::default(),
             order: RwLock::new(()),
             running: Semaphore::new(PARALLEL_CALLS),
             jailed: setup.walls.jail,
@@ -146,8 +149,12 @@ impl Dispatcher {
         };
         Ok(match arguments::parse(offer, arguments) {
             Err(message) => self.record(subject, Err(Failure::new(Cause::Other, message)), false),
-            Ok((tool, note)) => {
+            Ok((mut tool, note)) => {
+                self.complete(&mut tool, &mut subject);
                 let mut reply = self.call(Call::Tool(tool), subject, caller).await;
+                for file in reply.iter().flat_map(|(success, _)| &success.files).flatten() {
+                    lock(&self.references).add(file, SystemTime::now());
+                }
                 reply
                     .as_mut()
                     .map_or_else(|failure| &mut failure.notes, |(success, _)| &mut success.notes)
@@ -155,6 +162,19 @@ impl Dispatcher {
                 reply
             }
         })
+    }
+
+    /// Finds the file or directory of a call whose arguments name none.
+    fn complete(&self, tool: &mut Tool, subject: &mut Subject) {
+        match tool {
+            Tool::RetrieveFile(args) => {
+                args.referent = lock(&self.references).find(&args.reference_id, SystemTime::now());
+                args.referent.iter().for_each(|referent| subject.add(&referent.path));
+            }
+            Tool::QueryCode(QueryCode { path: None, .. })
+            | Tool::ProjectOverview(ProjectOverview { path: None }) => subject.add("."),
+            _ => {}
+        }
     }
 
     pub async fn call(&self, call: Call, mut subject: Subject, mut caller: Caller<'_>) -> Reply {

@@ -17,10 +17,12 @@ mod link;
 mod media;
 mod outbox;
 mod port;
+mod references;
 mod reply;
 mod scan;
 mod server;
 mod shell;
+mod table;
 mod transport;
 mod uri;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use beneath_protocol::budget::encoded_len;
-use beneath_protocol::work::{Cause, Failure};
+use beneath_protocol::work::{Cause, Failure, FileReference};
 use rmcp::model::{CallToolResult, ContentBlock, ErrorData, ResourceContents};
 use serde_json::{Value, json};
 
@@ -22,6 +22,10 @@ pub fn tool(reply: Reply, limit: usize) -> CallToolResult {
             structured["content"] = text.clone().into();
             if let Some(changes) = success.changes {
                 structured["changes"] = json!(changes);
+            }
+            if let Some(files) = success.files {
+                let row = |FileReference { id, path, size, lines, .. }| json!({"path": path, "size": size, "lines": lines, "referenceId": id});
+                structured["files"] = files.into_iter().map(row).collect();
             }
             (ContentBlock::text(text), Some(structured), success.notes, false)
         }

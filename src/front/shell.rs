@@ -4,13 +4,14 @@ use std::io::{self, Read, Write};
 use std::process::ExitCode;
 
 use beneath_protocol::path::printable;
-use beneath_protocol::tools::ReadTextFile;
+use beneath_protocol::tools::{QueryCode, ReadTextFile};
 use beneath_protocol::work::{Call, Cause, Command, Failure, MAX_LINE};
 use serde_json::Value;
 
 use super::arguments::parse_json;
 use super::audit::Subject;
 use super::dispatch::{Body, Caller, Dispatcher, Reply};
+use super::table::table;
 
 const USAGE_ERROR: u8 = 2;
 
@@ -35,10 +36,13 @@ pub async fn call(
         .catalog
         .find(tool)
         .is_some_and(|offer| [ReadTextFile::SPEC.name, "read_file"].contains(&offer.spec.name));
+    let is_query =
+        dispatcher.catalog.find(tool).is_some_and(|offer| offer.spec.name == QueryCode::SPEC.name);
     print(
         reply.unwrap_or_else(|unknown| Err(Failure::new(Cause::Other, unknown))),
         terminal,
         |text| match terminal {
+            true if is_query => line(printable(&table(&text).unwrap_or(text))),
             true => line(printable(&text)),
             false if is_content => text,
             false => line(text),

@@ -49,6 +49,7 @@ fn the_counts_in_security_md_are_true() {
     if cfg!(target_arch = "x86_64") {
         assert_contains(SECURITY, &format!("the worker | {} |", allowed(Role::Worker)));
         assert_contains(SECURITY, &format!("the front | {} |", allowed(Role::Front)));
+        assert_contains(SECURITY, &format!("the indexer | {} |", allowed(Role::Indexer)));
     }
 }
 

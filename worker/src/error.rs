@@ -11,6 +11,7 @@ use beneath_protocol::path::show;
 use beneath_protocol::work::Cause;
 use rustix::io::Errno;
 
+use crate::code::CodeError;
 use crate::edit::EditError;
 use crate::glob::GlobError;
 use crate::grep::GrepError;
@@ -101,6 +102,8 @@ pub enum Error {
     Grep(#[from] GrepError),
     #[error(transparent)]
     History(#[from] HistoryError),
+    #[error(transparent)]
+    Code(#[from] CodeError),
 }
 
 /// None of these depends on what exists outside the roots, or names anything that is hidden.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use beneath_protocol::control::Settings;
 use beneath_protocol::work::{Failure, Success};
 
+use crate::code::Code;
 use crate::error::{Error, Result};
 use crate::history::Histories;
 use crate::paths::Roots;
@@ -22,6 +23,7 @@ pub struct World {
     pub histories: Histories,
     pub settings: Settings,
     pub zone: jiff::tz::TimeZone,
+    pub code: Code,
     pub jailed: bool,
 }
 

@@ -3,6 +3,7 @@
 //! A call goes `serve` → `tools` → `paths`, which alone turns a name into an fd. A change goes on
 //! through `history`, which records it, to `files`, which makes it.
 
+mod code;
 mod crew;
 mod dates;
 mod diff;
@@ -30,6 +31,7 @@ use beneath_privsep::probe::Attempt;
 use beneath_privsep::{Allowed, channel::Channel, confine};
 use beneath_protocol::control::{Duty, Ready, WorkerSetup};
 
+use crate::code::Code;
 use crate::history::Histories;
 use crate::job::World;
 use crate::paths::Roots;
@@ -53,7 +55,7 @@ pub fn run() -> Result<(), Box<dyn Error>> {
         Duty::Serve | Duty::Expire => None,
     };
     let confined = confine(Role::Worker, walls, &scope, &mut allowed);
-    if !report(broker, confined.map_err(|error| error.to_string()))? {
+    if !report(&broker, confined.map_err(|error| error.to_string()))? {
         return Ok(());
     }
 
@@ -63,7 +65,8 @@ pub fn run() -> Result<(), Box<dyn Error>> {
     }
     let histories = Histories::new(&scope.histories, fds.split_off(scope.roots.len()));
     let roots = Roots::new(scope, fds, &settings)?;
-    let world = World { roots, histories, settings, zone, jailed: walls.jail };
+    let world =
+        World { roots, histories, settings, zone, code: Code::new(broker), jailed: walls.jail };
     match duty {
         Duty::Serve => serve::serve(&world, front)?,
         Duty::Expire => history::expire(&world),
@@ -72,7 +75,7 @@ pub fn run() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// Says whether the walls stand, and closes the channel: a worker asks nothing of the broker.
-fn report(broker: Channel, ready: Ready) -> std::io::Result<bool> {
+/// Says whether the walls stand.
+fn report(broker: &Channel, ready: Ready) -> std::io::Result<bool> {
     broker.send(&ready).map(|()| ready.is_ok())
 }

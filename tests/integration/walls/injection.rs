@@ -46,10 +46,10 @@ fn opened(outcome: Outcome) -> bool {
     }
 }
 
-/// Writes to the worker's channel to the front, which is its only fd that takes a write.
+/// Writes to the worker's channel to the front, its only fd past the broker's to take a write.
 fn forge(server: &Client, bytes: &[u8]) {
     let mut worker = seize(server, "beneath-worker");
-    assert!((CONTROL..32).any(|fd| !matches!(worker.write(fd, bytes), Outcome::Refused(_))));
+    assert!((CONTROL + 1..32).any(|fd| !matches!(worker.write(fd, bytes), Outcome::Refused(_))));
 }
 
 #[test]

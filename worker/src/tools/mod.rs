@@ -5,7 +5,7 @@ mod compare;
 mod grep;
 mod info;
 mod list;
-mod read;
+pub mod read;
 mod search;
 mod tree;
 mod write;
@@ -13,6 +13,7 @@ mod write;
 use beneath_protocol::tools::{ListChanges, Tool, UndoChange};
 use beneath_protocol::work::{Call, Command};
 
+use crate::code;
 use crate::error::Result;
 use crate::history::undo::{Which, undo, undo_since};
 use crate::history::{self, show};
@@ -26,6 +27,9 @@ pub fn run(job: &mut Job, call: Call) -> Result<Vec<u8>> {
         Call::Tool(tool) => match tool {
             Tool::ReadMediaFile(args) => return read::media(job, args),
             Tool::ReadTextFile(args) => read::text(job, args),
+            Tool::ReadMultipleFiles(args) if args.mode.is_some() || args.max_tokens.is_some() => {
+                code::read_many(job, args)
+            }
             Tool::ReadMultipleFiles(args) => read::multiple(job, args),
             Tool::WriteFile(args) => write::write(job, args),
             Tool::AppendFile(args) => write::append(job, args),
@@ -40,6 +44,9 @@ pub fn run(job: &mut Job, call: Call) -> Result<Vec<u8>> {
             Tool::SearchFiles(args) => search::search(job, args),
             Tool::GrepFiles(args) => grep::grep(job, args),
             Tool::DiffFiles(args) => compare::diff(job, args),
+            Tool::RetrieveFile(args) => code::retrieve(job, args),
+            Tool::ProjectOverview(args) => code::overview(job, args),
+            Tool::QueryCode(args) => code::query(job, args),
             Tool::GetFileInfo(args) => info::file(job, args),
             Tool::ListAllowedDirectories(_) => Ok(info::allowed(job)),
             Tool::ListChanges(ListChanges { path, limit }) => {

@@ -20,7 +20,7 @@ pub fn text(job: &mut Job, args: ReadTextFile) -> Result<String> {
 
 pub fn multiple(
     job: &mut Job,
-    ReadMultipleFiles { paths, line_numbers }: ReadMultipleFiles,
+    ReadMultipleFiles { paths, line_numbers, .. }: ReadMultipleFiles,
 ) -> Result<String> {
     const BETWEEN: &str = "\n---\n";
     let (mut text, mut room, count) = (String::new(), job.room(), paths.len());
@@ -72,7 +72,7 @@ pub fn resource(job: &mut Job, path: &Path) -> Result<Vec<u8>> {
     whole(job, &place)
 }
 
-fn read_text(job: &mut Job, args: &ReadTextFile, room: usize) -> Result<String> {
+pub fn read_text(job: &mut Job, args: &ReadTextFile, room: usize) -> Result<String> {
     let opened = job.world.roots.find(&args.path, Access::Read)?.open("read")?;
     let stop = || job.clock.is_up();
     Ok(text::read(&opened.file, opened.stat.size(), args, room, &stop, &mut job.report.notes)?)

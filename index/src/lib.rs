@@ -1,0 +1,85 @@
+//! The indexer: it runs all the C code, tree-sitter and SQLite, and can open no file.
+//!
+//! The worker sends it text, from which `symbols` and `parts` make rows for the `store`, and
+//! queries, which `query` compiles against the `schema`.
+
+mod parts;
+mod query;
+mod schema;
+mod store;
+pub mod symbols;
+
+use std::error::Error;
+use std::io::ErrorKind;
+
+use beneath_privsep::child::{self, Role};
+use beneath_privsep::confine;
+use beneath_privsep::probe::Attempt;
+use beneath_protocol::control::{IndexerSetup, Scope};
+use beneath_protocol::index::{FromIndexer, Gap, ToIndexer};
+use serde_json::Value;
+
+use self::parts::Parts;
+use self::query::{QueryError, Statement};
+use self::store::Store;
+
+/// Far more than a file or a batch of rows takes.
+const MAX_REQUEST: usize = 256 << 20;
+
+#[derive(Debug, thiserror::Error)]
+enum Refusal {
+    #[error("Invalid query: {0}")]
+    Query(#[from] QueryError),
+    #[error(
+        "The query took more than {0:?} and was stopped. Narrow it with where, or join on file_path."
+    )]
+    Slow(std::time::Duration),
+    #[error("The index failed ({0}). Try a narrower path or query.")]
+    Sqlite(#[from] rusqlite::Error),
+}
+
+/// The whole life of an indexer process.
+pub fn run() -> Result<(), Box<dyn Error>> {
+    // The broker speaks first on this channel, and then hands its end to the worker.
+    let channel = child::begin(Role::Indexer)?;
+    let IndexerSetup { walls, probe } = channel.receive(MAX_REQUEST)?;
+    let attempt =
+        probe.map(|probe| Attempt::new(probe).ok_or("there is no such act")).transpose()?;
+    confine(Role::Indexer, walls, &Scope::default(), &mut [])?;
+    if let Some(attempt) = attempt {
+        attempt.run([-1, -1]);
+    }
+    let mut store = Store::new()?;
+    loop {
+        let request = match channel.receive(MAX_REQUEST) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(()),
+            request => request?,
+        };
+        // A failed update ends the process, or the worker would count on rows that are not there.
+        let is_update = matches!(request, ToIndexer::Update(_));
+        channel.send(&match answer(&mut store, request) {
+            Err(refusal) if is_update => return Err(refusal.into()),
+            answer => answer.unwrap_or_else(|refusal| FromIndexer::Refused(refusal.to_string())),
+        })?;
+    }
+}
+
+fn answer(store: &mut Store, request: ToIndexer) -> Result<FromIndexer, Refusal> {
+    Ok(match request {
+        ToIndexer::Schema => FromIndexer::Schema(query::describe().to_string()),
+        ToIndexer::Check(query) => FromIndexer::Plan(compile(&query)?.plan),
+        ToIndexer::Parse(id, source) => {
+            let parts = Parts::of(&source);
+            FromIndexer::Parsed(store.add(id, &parts).map_or(Some(Gap::NoMemory), |()| parts.gap))
+        }
+        ToIndexer::Outline(source) => FromIndexer::Outline(Parts::of(&source).outline()),
+        ToIndexer::Update(updates) => store.update(updates).map(|()| FromIndexer::Updated)?,
+        ToIndexer::Run { query, room, time } => {
+            FromIndexer::Rows(store.run(compile(&query)?, room, time)?)
+        }
+    })
+}
+
+fn compile(query: &str) -> Result<Statement, QueryError> {
+    query::compile(&serde_json::from_str(query).unwrap_or(Value::Null))
+}

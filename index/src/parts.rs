@@ -1,0 +1,188 @@
+//! Divides one file into what the index keeps of it: symbols and chunks, or an outline.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use beneath_protocol::index::{Gap, MARKDOWN, Outline, OutlineEntry, PARSE_TIME, Source};
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+use crate::symbols::{self, Symbols};
+
+/// No line of an outline is longer.
+const OUTLINE_WIDTH: usize = 512;
+
+#[derive(Default)]
+pub struct Parts<'a> {
+    pub symbols: Symbols,
+    pub chunks: Vec<Chunk<'a>>,
+    pub gap: Option<Gap>,
+}
+
+pub struct Chunk<'a> {
+    pub kind: &'static str,
+    /// Absent for what stands before a document's first heading.
+    pub title: Option<String>,
+    pub text: Option<&'a str>,
+    pub start_line: u32,
+    pub end_line: u32,
+    /// The level of a section's heading.
+    level: usize,
+}
+
+/// What types and functions have in common.
+struct Definition<'a> {
+    name: &'a str,
+    signature: &'a str,
+    start_line: u32,
+    end_line: u32,
+    depth: u32,
+}
+
+impl<'a> Parts<'a> {
+    pub fn of(Source { language, file_name, text }: &'a Source) -> Self {
+        let lines = LineStarts::of(text);
+        if language == MARKDOWN {
+            return Self { chunks: sections(&lines), ..Self::default() };
+        }
+        let Ok(symbols) = symbols::extract(language, file_name, text, PARSE_TIME) else {
+            return Self { gap: Some(Gap::TooSlow), ..Self::default() };
+        };
+        let chunks = top_level(&symbols, &lines);
+        let is_cut = chunks.iter().any(|chunk| chunk.text.is_none());
+        let gap = is_cut.then_some(Gap::Minified).or(symbols.has_errors.then_some(Gap::Syntax));
+        Self { symbols, chunks, gap }
+    }
+
+    pub fn outline(self) -> Outline {
+        let short = |text: &str| text[..text.floor_char_boundary(OUTLINE_WIDTH)].to_owned();
+        let entry = |start_line: u32, end_line: u32, depth: u32, text: &str| OutlineEntry {
+            start_line: start_line.into(),
+            end_line: end_line.into(),
+            depth: depth.try_into().unwrap_or(u8::MAX),
+            text: short(text),
+        };
+        let headings = self.chunks.iter().filter(|chunk| chunk.level > 0).map(|chunk| {
+            let heading = format!(
+                "{} {}",
+                "#".repeat(chunk.level),
+                chunk.title.as_deref().unwrap_or_default()
+            );
+            entry(chunk.start_line, chunk.end_line, 0, &heading)
+        });
+        // A method whose `impl` block has no line here must not seem to belong to the line above.
+        let mut enclosing: Vec<(u32, u32)> = Vec::new();
+        let definitions = definitions(&self.symbols).into_iter().map(|found| {
+            enclosing
+                .retain(|&(end_line, depth)| end_line >= found.end_line && depth < found.depth);
+            enclosing.push((found.end_line, found.depth));
+            entry(found.start_line, found.end_line, enclosing.len() as u32 - 1, found.signature)
+        });
+        Outline {
+            entries: headings.chain(definitions).collect(),
+            doc: self.symbols.doc.as_deref().map(short),
+            gap: self.gap.filter(|gap| *gap != Gap::Minified),
+        }
+    }
+}
+
+/// Those that are not inside a function, each before what it holds.
+fn definitions(symbols: &Symbols) -> Vec<Definition<'_>> {
+    macro_rules! outside_functions {
+        ($list:expr) => {
+            $list.iter().filter(|found| !found.in_function).map(|found| Definition {
+                name: &found.name,
+                signature: &found.signature,
+                start_line: found.start_line,
+                end_line: found.end_line,
+                depth: found.depth,
+            })
+        };
+    }
+    let mut all: Vec<_> =
+        outside_functions!(symbols.types).chain(outside_functions!(symbols.functions)).collect();
+    all.sort_by_key(|found| (found.start_line, Reverse(found.end_line), found.depth));
+    all
+}
+
+fn top_level<'a>(symbols: &Symbols, lines: &LineStarts<'a>) -> Vec<Chunk<'a>> {
+    // A chunk is whole lines, so a minified file's one line would be kept once for each definition.
+    let mut room = 2 * lines.text.len() + 4096;
+    let mut chunks: Vec<Chunk> = Vec::new();
+    for Definition { name, start_line, end_line, depth, .. } in definitions(symbols) {
+        if depth == 0 || chunks.last().is_none_or(|last| last.end_line < end_line) {
+            let text = lines.text(start_line, end_line);
+            let text = room.checked_sub(text.len()).map(|left| room = left).map(|()| text);
+            chunks.push(Chunk {
+                kind: "definitions",
+                title: Some(name.into()),
+                text,
+                start_line,
+                end_line,
+                level: 0,
+            });
+        }
+    }
+    chunks
+}
+
+/// Each runs from its heading to the next.
+fn sections<'a>(lines: &LineStarts<'a>) -> Vec<Chunk<'a>> {
+    let mut headings: Vec<(u32, usize, Option<String>)> = vec![(1, 0, None)];
+    let mut in_heading = false;
+    for (event, Range { start, .. }) in
+        Parser::new_ext(lines.text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter()
+    {
+        let title =
+            headings.last_mut().and_then(|heading| heading.2.as_mut()).filter(|_| in_heading);
+        match (event, title) {
+            (Event::Start(Tag::Heading { level, .. }), _) => {
+                headings.push((lines.number(start), level as usize, Some(String::new())));
+                in_heading = true;
+            }
+            (Event::End(TagEnd::Heading(_)), _) => in_heading = false,
+            (Event::Text(text) | Event::Code(text), Some(title)) => title.push_str(&text),
+            (Event::SoftBreak, Some(title)) => title.push(' '),
+            _ => {}
+        }
+    }
+    let last = lines.number(lines.text.len().saturating_sub(1));
+    let ends: Vec<_> = headings.iter().skip(1).map(|next| next.0 - 1).chain([last]).collect();
+    let chunks =
+        headings.into_iter().zip(ends).filter_map(|((start_line, level, title), end_line)| {
+            let text =
+                Some(lines.text(start_line, end_line)).filter(|text| !text.trim().is_empty())?;
+            Some(Chunk {
+                kind: "documentation",
+                title,
+                text: Some(text),
+                start_line,
+                end_line,
+                level,
+            })
+        });
+    chunks.collect()
+}
+
+struct LineStarts<'a> {
+    text: &'a str,
+    starts: Vec<usize>,
+}
+
+impl<'a> LineStarts<'a> {
+    fn of(text: &'a str) -> Self {
+        let starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1));
+        Self { text, starts: starts.collect() }
+    }
+
+    fn number(&self, offset: usize) -> u32 {
+        self.starts.partition_point(|start| *start <= offset) as u32
+    }
+
+    /// Without the last line's end.
+    fn text(&self, first: u32, last: u32) -> &'a str {
+        let start_of =
+            |index: u32| self.starts.get(index as usize).copied().unwrap_or(self.text.len());
+        let lines = self.text.get(start_of(first.saturating_sub(1))..start_of(last));
+        lines.unwrap_or_default().trim_end_matches(['\r', '\n'])
+    }
+}

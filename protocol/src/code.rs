@@ -1,0 +1,63 @@
+//! The types in the arguments of the code tools.
+
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, Serialize};
+
+#[cfg_attr(
+    feature = "code",
+    doc = "summary: an outline with line ranges, far smaller than the text."
+)]
+/// reference: only an ID for retrieve_file. embedded: the text, between markers
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Embedded,
+    Reference,
+    #[cfg_attr(not(feature = "code"), serde(skip))]
+    Summary,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Operation {
+    #[serde(alias = "QUERY", alias = "Query")]
+    Query,
+    #[serde(alias = "SCHEMA", alias = "Schema")]
+    Schema,
+    #[serde(alias = "VALIDATE", alias = "Validate")]
+    Validate,
+}
+
+/// What a reference stands for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Referent {
+    /// Absolute, so that it means the same under other roots.
+    pub path: String,
+    pub sha256: String,
+}
+
+/// An object from a client, which goes between processes as text: only the indexer looks inside.
+#[derive(Debug, Serialize)]
+pub struct JsonText(pub String);
+
+impl<'de> Deserialize<'de> for JsonText {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        if from.is_human_readable() {
+            serde_json::Value::deserialize(from).map(|value| Self(value.to_string()))
+        } else {
+            String::deserialize(from).map(Self)
+        }
+    }
+}
+
+impl JsonSchema for JsonText {
+    fn schema_name() -> Cow<'static, str> {
+        "JsonText".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "object"})
+    }
+}

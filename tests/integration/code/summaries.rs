@@ -1,0 +1,61 @@
+//! read_multiple_files in the mode summary.
+
+use super::project;
+use crate::harness::*;
+
+/// The lines between the reference and the end marker, and the notes.
+fn summary(scene: &Scene, path: &str) -> (Vec<String>, String) {
+    let reply =
+        scene.serve(&[]).call("read_multiple_files", json!({"paths": [path], "mode": "summary"}));
+    let lines: Vec<_> = reply.text.lines().map(String::from).collect();
+    assert_starts(
+        &lines[1],
+        reply.result["structuredContent"]["files"][0]["referenceId"].as_str().unwrap(),
+    );
+    (lines[2..lines.len() - 1].into(), reply.notes.join("\n"))
+}
+
+#[test]
+fn code_gives_its_doc_line_and_what_is_not_inside_a_function() {
+    let expected = [
+        "Keeps things.",
+        "5-11 class Store",
+        "  6-8 def get(self, key)",
+        "  10-11 def _put(self, key, value)",
+    ];
+    assert_eq!(summary(&project(), "app/store.py").0, expected);
+}
+
+#[test]
+fn markdown_gives_its_headings() {
+    assert_eq!(summary(&project(), "README.md").0, ["1-4 # Shop", "5-9 ## Install"]);
+}
+
+#[test]
+fn other_text_gives_its_first_ten_lines() {
+    let scene = Scene::new();
+    scene.put("a.txt", "line\r\n".repeat(30));
+    assert_eq!(summary(&scene, "a.txt").0, ["line"; 10]);
+}
+
+#[test]
+fn a_signature_takes_one_line_of_120_characters() {
+    let scene = Scene::new();
+    scene.put("a.py", format!("def f(\n{}):\n    pass\n", "    élan=1,\n".repeat(40)));
+
+    let lines = summary(&scene, "a.py").0;
+
+    assert_eq!(lines.iter().map(|line| line.chars().count()).collect::<Vec<_>>(), [120]);
+    assert!(lines[0].starts_with("1-43 def f(") && lines[0].ends_with('…'));
+}
+
+#[test]
+fn code_too_large_to_parse_gives_its_first_lines_with_a_note() {
+    let scene = Scene::new();
+    scene.put("a.py", "pass\n".repeat(500_000));
+
+    let (lines, notes) = summary(&scene, "a.py");
+
+    assert_eq!(lines, ["pass"; 10]);
+    assert_starts(&notes, "a.py: No symbols, being too large");
+}

@@ -1,0 +1,59 @@
+//! Sums up one file: its definitions, its headings, or else its first lines.
+
+use beneath_protocol::index::{
+    FromIndexer, Gap, MARKDOWN, MAX_PARSED, Outline, PARSE_TIME, Source, ToIndexer,
+};
+
+use super::languages::Language;
+use super::mirror::explain;
+use super::{CodeError, turn};
+use crate::error::{Error, Result};
+use crate::job::Job;
+
+const WIDTH: usize = 120;
+const FIRST_LINES: usize = 10;
+
+pub fn summarise(job: &mut Job, file_name: &str, text: &str) -> Result<Vec<String>> {
+    let language = Language::of(file_name);
+    if language.has_symbols() {
+        let Outline { doc, entries, gap } = outline(job, language, file_name, text)?;
+        if let Some(gap) = gap {
+            job.note(format!("{}.", explain(gap)));
+        }
+        if !entries.is_empty() || (gap.is_none() && language.name != MARKDOWN) {
+            let entries = entries.iter().map(|entry| {
+                let indent = "  ".repeat(entry.depth.min(16).into());
+                line(&format!("{indent}{}-{} {}", entry.start_line, entry.end_line, entry.text))
+            });
+            return Ok(doc.iter().map(|doc| line(doc)).chain(entries).collect());
+        }
+    }
+    Ok(text.lines().take(FIRST_LINES).map(line).collect())
+}
+
+fn outline(job: &Job, language: &Language, file_name: &str, text: &str) -> Result<Outline> {
+    let without = |gap| Ok(Outline { gap: Some(gap), ..Outline::default() });
+    if text.len() as u64 > MAX_PARSED {
+        return without(Gap::TooLarge);
+    }
+    let source =
+        Source { language: language.name.into(), file_name: file_name.into(), text: text.into() };
+    let indexer = &mut turn(&job.world.code.mirror, job.clock)?.indexer;
+    indexer.wake()?;
+    let outline =
+        indexer.ask(job.clock, &ToIndexer::Outline(source), PARSE_TIME, |answer| match answer {
+            FromIndexer::Outline(outline) => Some(outline),
+            _ => None,
+        });
+    if matches!(outline, Err(Error::Code(CodeError::Lost))) { without(Gap::Fatal) } else { outline }
+}
+
+/// One line, which shows where it was cut.
+fn line(text: &str) -> String {
+    let flat = |character| if matches!(character, '\n' | '\r') { ' ' } else { character };
+    let mut characters: Vec<_> = text.chars().take(WIDTH + 1).map(flat).collect();
+    if characters.len() > WIDTH {
+        characters.splice(WIDTH - 1.., ['…']);
+    }
+    characters.into_iter().collect()
+}
