@@ -116,8 +116,7 @@ fn under_strict_a_change_is_recorded_before_it_is_made() {
     let mut server = scene.serve(&[&AUDIT[..], &["--strict"]].concat());
     server.ok("list_allowed_directories", json!({}));
     let worker = server.child("beneath-worker").unwrap();
-    Client::signal(worker, Signal::STOP);
-    eventually("the worker stops", || crate::processes::is_stopped(worker).then_some(()));
+    crate::processes::stop(worker);
 
     let write = server.begin("write_file", json!({"path": "a.txt", "content": ""}));
 

@@ -16,12 +16,16 @@ pub fn has_ended(pid: u32) -> bool {
         .map_or(true, |status| status.contains("(zombie)"))
 }
 
-pub fn is_stopped(pid: u32) -> bool {
-    let mut tasks = fs::read_dir(format!("/proc/{pid}/task")).unwrap();
-    tasks.all(|task| {
-        status(&format!("{pid}/task/{}", task.unwrap().file_name().display()), "State")
-            .starts_with('T')
-    })
+/// Stops a process once all its threads are waiting, and returns when they have stopped.
+pub fn stop(pid: u32) {
+    let all_are = |state| {
+        let mut tasks = fs::read_dir(format!("/proc/{pid}/task")).unwrap();
+        let task = |entry: fs::DirEntry| format!("{pid}/task/{}", entry.file_name().display());
+        tasks.all(|entry| status(&task(entry.unwrap()), "State").starts_with(state)).then_some(())
+    };
+    eventually("the process waits", || all_are('S'));
+    Client::signal(pid, Signal::STOP);
+    eventually("the process stops", || all_are('T'));
 }
 
 /// A server that has answered a call, with its broker, front and worker.
@@ -120,8 +124,7 @@ fn a_write_whose_worker_dies_has_an_unknown_outcome_and_is_not_replayed() {
     let scene = Scene::new();
     let (mut server, [_, _, worker]) = running(&scene, &[]);
 
-    Client::signal(worker, Signal::STOP);
-    eventually("the worker stops", || is_stopped(worker).then_some(()));
+    stop(worker);
     let write = server.begin("write_file", json!({"path": "new.txt", "content": "x"}));
     server.request("ping", json!({}));
     Client::signal(worker, Signal::KILL);

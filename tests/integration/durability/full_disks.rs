@@ -12,7 +12,10 @@ fn serve_with_small_disk(scene: &Scene, place: &Path) -> Option<(Client, PathBuf
     let script = r#"mount -t tmpfs -o size=256k small "$1" && shift && exec "$@""#;
     let binary = fs::read_link(scene.command(&[]).get_program()).unwrap();
     let mut command = Command::new("unshare");
-    command.args(["-cm", "--keep-caps", "sh", "-c", script, "sh"]).arg(scene.dir(place)).arg(binary);
+    command
+        .args(["-cm", "--keep-caps", "sh", "-c", script, "sh"])
+        .arg(scene.dir(place))
+        .arg(binary);
     command.args([&scene.root, &scene.outside]).env("XDG_STATE_HOME", &scene.state);
     let client = has_namespaces().then(|| Client::start(command, None))?;
     let disk = format!("/proc/{}/root{}", client.broker(), place.display());

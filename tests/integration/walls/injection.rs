@@ -9,7 +9,6 @@ use beneath_privsep::frame;
 use beneath_protocol::control::Request;
 use beneath_protocol::work::{Success, ToFront};
 use nix::errno::Errno;
-use rustix::process::Signal;
 
 use super::tracee::{Outcome, Tracee};
 use super::{jail_works, landlock_abi};
@@ -66,6 +65,40 @@ fn the_serving_worker_and_front_open_nothing_outside() {
     assert!(!opened(seize(&server, "beneath-front").open(&inside, libc::O_RDONLY)));
     assert!(opened(Tracee::seize(server.broker()).open(&secret, libc::O_RDONLY)), "control");
     assert_eq!(server.read(&inside), "");
+}
+
+#[test]
+#[cfg(feature = "code")]
+fn the_indexer_can_open_no_file_at_all() {
+    let scene = Scene::new();
+    let inside = scene.put("a.rs", "fn main() {}");
+    let Some(mut server) = traceable(&scene, &["$/root"], None) else { return };
+    let query = json!({"query": {"from": "functions", "fields": ["name"]}});
+    assert_contains(&server.ok("query_code", query.clone()), "main");
+
+    for path in [&inside, &scene.root, Path::new("/proc/self/status")] {
+        for flags in [libc::O_RDONLY, libc::O_PATH] {
+            assert!(!opened(seize(&server, "beneath-index").open(path, flags)));
+            assert!(opened(Tracee::seize(server.broker()).open(path, flags)), "control");
+        }
+    }
+    assert_contains(&server.ok("query_code", query), "main");
+}
+
+#[test]
+fn a_worker_that_sends_the_broker_half_a_frame_or_a_huge_one_holds_nobody_up() {
+    for forgery in [&[1, 0, 0][..], &[0xff; 8], &[1, 0, 0, 0, 0, 0, 0, 0, 99]] {
+        let scene = Scene::new();
+        let file = scene.put("$/outside/file", "text");
+        let Some(mut server) = traceable(&scene, &[], Some(&[&scene.root])) else { return };
+
+        let written = seize(&server, "beneath-worker").write(CONTROL, forgery);
+
+        assert_eq!(written, Outcome::Returned(forgery.len() as i64));
+        server.set_roots(&[&scene.outside]);
+        assert_eq!(server.read(file), "text");
+        assert_eq!(server.child("beneath-index"), None);
+    }
 }
 
 #[test]
@@ -147,8 +180,7 @@ fn what_a_worker_sends_as_a_result_stays_one_string() {
     let head = frame::encode(&ToFront::Done { id: 2, result: Ok(Success::default()) }, text.len())
         .unwrap();
     let worker = server.child("beneath-worker").unwrap();
-    Client::signal(worker, Signal::STOP);
-    eventually("the worker stops", || crate::processes::is_stopped(worker).then_some(()));
+    crate::processes::stop(worker);
     let call = server.begin("list_allowed_directories", json!({}));
     server.request("ping", json!({}));
 

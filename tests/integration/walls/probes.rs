@@ -51,6 +51,9 @@ fn no_child_that_is_taken_over_gets_through_a_wall() {
     assert_eq!(report["ok"], true);
     assert_all_held(&report, "worker");
     assert_all_held(&report, "front");
+    if cfg!(feature = "code") {
+        assert_all_held(&report, "indexer");
+    }
     let files = if landlock_abi() >= 3 { "Landlock" } else { "jail" };
     for act in [
         "read a file",

@@ -53,6 +53,13 @@ pub fn apply(
     let max_size = usize::try_from(max_size).unwrap_or(usize::MAX);
     // As UTF-8, Chinese or Japanese takes half as much again as in its older encodings.
     let max_text = max_size.saturating_add(max_size / 2);
+    let together = MAX_TOGETHER.max(max_size.saturating_add(max_size / 4));
+    let asked: usize =
+        args.edits.iter().map(|edit| edit.old_text.len() + edit.new_text.len()).sum();
+    let fits = |size: usize| {
+        if size + asked > together { Err(EditError::TooMuch(together)) } else { Ok(()) }
+    };
+    fits(old.len())?;
     let mut original = text::decode_whole(old, args.encoding.as_deref(), max_text)?;
     if original.encoding == ISO_2022_JP {
         return Err(EditError::Stateful);
@@ -64,15 +71,11 @@ pub fn apply(
 
     let limit = if original.encoding == UTF_8 && !original.lossy { max_size } else { max_text };
     let mut draft = Draft::new(&original.text, limit);
-    let together = MAX_TOGETHER.max(max_size.saturating_add(max_size / 4));
-    let asked: usize =
-        args.edits.iter().map(|edit| edit.old_text.len() + edit.new_text.len()).sum();
     for (index, edit) in args.edits.iter().enumerate() {
         if stop() {
             return Err(EditError::Stopped);
-        } else if old.len().max(draft.text().len().min(max_size)) + asked > together {
-            return Err(EditError::TooMuch(together));
         }
+        fits(draft.text().len().min(max_size))?;
         revise(&mut draft, edit).map_err(|problem| match problem {
             Problem::TooLarge => EditError::TooLarge(max_size),
             problem => EditError::Failed { number: index + 1, of: args.edits.len(), problem },
