@@ -173,6 +173,9 @@ fn undo_follows_no_link_that_has_taken_a_directorys_place() {
 
 #[test]
 fn hard_links_survive_the_undo_of_a_write_and_a_delete() {
+    if crate::walls::landlock_abi() < 3 {
+        return skip("in the jail a delete is a copy, which keeps no hard link");
+    }
     let scene = Scene::new();
     fs::hard_link(scene.put("f", "old"), scene.root.join("twin")).unwrap();
     let mut client = scene.serve(&[]);
