@@ -40,8 +40,21 @@ CREATE TABLE all_chunks (
     PRIMARY KEY (file, position)
 );
 
-CREATE VIEW types AS SELECT file_path, module_path, all_types.*
-    FROM files JOIN all_types USING (file);
+-- A Go method may stand in any file of its type's package. These are the ones in other files.
+CREATE VIEW go_methods AS SELECT module_path AS package, receiver, SUM(methods) AS methods
+    FROM (
+        SELECT file, module_path, receiver_type_name AS receiver, COUNT(*) AS methods
+        FROM files CROSS JOIN all_functions USING (file)
+        WHERE language = 'Go' AND is_method GROUP BY file, receiver
+    ) AS here
+    WHERE NOT EXISTS (SELECT 1 FROM all_types WHERE file = here.file AND name = receiver)
+    GROUP BY package, receiver;
+
+CREATE VIEW types AS SELECT
+    file_path, module_path, position, name, kind, start_line, end_line, is_exported,
+    method_count + IIF(language = 'Go', IFNULL(methods, 0), 0) AS method_count
+FROM files JOIN all_types USING (file)
+    LEFT JOIN go_methods ON package = module_path AND receiver = name;
 CREATE VIEW functions AS SELECT file_path, module_path, all_functions.*
     FROM files JOIN all_functions USING (file);
 CREATE VIEW imports AS SELECT file_path, module_path, all_imports.*

@@ -231,6 +231,7 @@ tools! {
         path: Option<String>,
         /// Only such files: `*.rs` at any depth, `src/*.rs` below `path`
         glob: Option<String>,
+        /// Globs to leave out; one without `/` matches at any depth
         #[serde(default)]
         exclude_patterns: Vec<String>,
         /// The pattern is plain text

@@ -137,13 +137,21 @@ fn join(
         Some(earlier) if table.has_files() => (earlier.name, FILE_PATH),
         _ => (scope.tables[0].name, MODULE_PATH),
     };
+    let others = scope.outer.iter().filter(|other| other.name != partner);
+    let others = others.filter(|other| key == MODULE_PATH || other.has_files());
+    let earlier = others.fold(format!("{partner}.{key}"), |sql, other| {
+        format!("COALESCE({sql}, {}.{key})", other.name)
+    });
     scope.tables.push(table);
     let on = match on {
         Some(on) => conditions.compile(scope, Clause::On, on)?,
-        None => format!("{partner}.{key} = {}.{key}", table.name),
+        None => format!("{earlier} = {}.{key}", table.name),
     };
-    if matches!(kind, "RIGHT" | "FULL") && table.holds_symbols() {
-        *setup += &indexed_copy(table, &on);
+    if matches!(kind, "RIGHT" | "FULL") {
+        scope.outer.push(table);
+        if table.holds_symbols() {
+            *setup += &indexed_copy(table, &on);
+        }
     }
     Ok(format!(" {kind} JOIN {} ON {on}", table.name))
 }
@@ -175,8 +183,11 @@ fn aggregate(scope: &Scope, earlier: &[Column], given: &Value) -> Result<Column>
             if is_text && matches!(function, "SUM" | "AVG") {
                 return Err(QueryError::NotSummable(function, label));
             }
+            // A function's result does not keep its column's collation.
+            let any_case = sql == "files.language" && function != "COUNT";
+            let collation = if any_case { " COLLATE NOCASE" } else { "" };
             Column {
-                sql: format!("{function}({distinct}{sql})"),
+                sql: format!("{function}({distinct}{sql}){collation}"),
                 label: format!("{function}_{label}").replace('.', "_").to_lowercase(),
                 is_text: is_text && function != "COUNT",
             }

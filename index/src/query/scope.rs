@@ -19,12 +19,14 @@ pub struct Column {
 /// The tables of a query so far, `from` first.
 pub struct Scope {
     pub tables: Vec<&'static Table>,
+    /// Those joined by RIGHT or FULL, which bring rows that the earlier ones lack.
+    pub outer: Vec<&'static Table>,
     counts_symbols: Cell<bool>,
 }
 
 impl Scope {
     pub fn new(from: &'static Table) -> Self {
-        Self { tables: vec![from], counts_symbols: false.into() }
+        Self { tables: vec![from], outer: Vec::new(), counts_symbols: false.into() }
     }
 
     pub fn needs_symbols(&self) -> bool {

@@ -38,6 +38,13 @@ fn each_manifest_gives_its_tool_dependencies_and_frameworks() {
         ("pom.xml", "<project xmlns='a'><properties><v>4.13</v></properties><dependencies><dependency><groupId>junit</groupId>\
                      <artifactId>junit</artifactId><version>${v}</version></dependency></dependencies></project>", "maven 1 junit test 4.13 high"),
         ("build.gradle", "dependencies {\n  implementation 'io.ktor:core:2.3'\n  api project(':a')\n  // api 'a:b:1'\n}", "gradle 1 ktor web 2.3 high"),
+        ("build.gradle", "dependencies { implementation \"io.ktor:core:${v}\"; developmentOnly 'a:b:1' }", "gradle 2 ktor web ${v} high"),
+        ("build.gradle", "api 'a:b:1', 'a:c:1',\n  'a:d:1' // 'a:e:1'\napi('a:f:1') { exclude group: 'g', module: 'h' }\n\
+                          api files('i', 'j')\napi group: 'a', name: 'k'", "gradle 5"),
+        ("go.mod", "module a\nrequire(\n\tgithub.com/go-chi/chi v1.0.0\n)\n", "go 1 chi web v1.0.0 high"),
+        ("pyproject.toml", "[tool.uv]\ndev-dependencies = ['pytest>=8']", "uv 1 pytest test >=8 high"),
+        ("pyproject.toml", "[tool.pdm.dev-dependencies]\ntest = ['pytest>=8']", "pdm 1 pytest test >=8 high"),
+        ("requirements.txt", "flask==2.0 --hash=sha256:ab\nPyYAML\npyyaml\na_b\nA.B\n", "pip 3 flask web 2.0 high"),
         ("a.csproj", "<Project><ItemGroup><PackageReference Include='xunit' Version='2.9'/></ItemGroup></Project>", "dotnet 1 xunit test 2.9 high"),
         ("Gemfile", "source 'a'\ngem \"rails\", \"~> 7\"\ngem 'b', require: 'c'\n", "bundler 2 rails web ~> 7 high"),
         ("composer.json", "{\"require\": {\"php\": \"8\", \"laravel/framework\": \"^11\"}}", "composer 1 laravel web ^11 high"),

@@ -144,6 +144,42 @@ fn each_type_of_join_keeps_its_rows() {
 }
 
 #[test]
+fn a_default_join_keeps_the_rows_that_an_outer_join_brought() {
+    let scene = project();
+    let mut client = scene.serve(&[]);
+    for (kind, rows) in [("RIGHT", 5), ("FULL", 6)] {
+        for last in ["files", "modules"] {
+            let joins = json!([{"table": "imports", "type": kind}, {"table": last}]);
+            let query =
+                json!({"from": "types", "joins": joins, "aggregations": [{"function": "COUNT"}]});
+            assert_eq!(client.rows(query), json!([[rows]]), "{kind} {last}");
+        }
+    }
+}
+
+#[test]
+fn the_greatest_language_compares_in_any_case() {
+    let scene = project();
+    let query = json!({
+        "from": "files", "groupBy": ["module_path"], "having": is("l", "IN", ["go"]),
+        "aggregations": [{"function": "MAX", "field": "language", "alias": "l"}],
+    });
+
+    assert_eq!(scene.serve(&[]).rows(query), json!([["server", "Go"]]));
+}
+
+#[test]
+fn a_go_type_counts_the_methods_in_all_of_its_package() {
+    let scene = Scene::new();
+    scene.put("a/one.go", "package a\ntype T struct{}\nfunc (T) A() {}\n");
+    scene.put("a/two.go", "package a\nfunc (t *T) B() {}\nfunc (T) C() {}\n");
+    scene.put("a/z.py", "class T:\n    def d(self): pass\n");
+    scene.put("b/one.go", "package b\ntype T int\n");
+
+    assert_eq!(scene.serve(&[]).column("types", "method_count"), json!([3, 1, 0]));
+}
+
+#[test]
 fn groups_are_filtered_and_sorted_by_their_aliases() {
     let scene = project();
     let of =

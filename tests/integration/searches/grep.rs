@@ -44,11 +44,29 @@ fn globs_choose_the_files() {
         (json!({"glob": "*.rs"}), &["a.rs", "src/c.rs", "src/deep/d.rs"][..]),
         (json!({"glob": "src/*.rs"}), &["src/c.rs"]),
         (json!({"glob": "!*.rs"}), &["b.md"]),
+        (json!({"glob": "!deep"}), &["a.rs", "b.md", "src/c.rs"]),
+        (json!({"glob": "!deep/"}), &["a.rs", "b.md", "src/c.rs"]),
+        (json!({"glob": "!./src/deep"}), &["a.rs", "b.md", "src/c.rs"]),
+        (json!({"glob": scene.root.join("*.rs")}), &["a.rs"]),
+        (json!({"glob": scene.root.join("src/*.rs"), "path": "src"}), &["src/c.rs"]),
+        (json!({"excludePatterns": ["*.rs"]}), &["b.md"]),
+        (json!({"excludePatterns": ["de*"]}), &["a.rs", "b.md", "src/c.rs"]),
         (json!({"excludePatterns": ["src"], "respectGitignore": false}), &["a.rs", "b.md"]),
     ] {
         (arguments["pattern"], arguments["output"]) = ("needle".into(), "files".into());
         assert_eq!(grep(&scene, &mut client, arguments), expected);
     }
+}
+
+#[test]
+fn an_absolute_glob_beside_the_path_gets_a_note() {
+    let scene = Scene::new();
+    scene.put("a/f", "needle");
+    let arguments = json!({"pattern": "needle", "path": "a", "glob": scene.root.join("b/*")});
+
+    let reply = scene.serve(&[]).call("grep_files", arguments);
+
+    assert_contains(&reply.notes[0], "does not start with `path`");
 }
 
 #[test]

@@ -65,7 +65,7 @@ const LANGUAGES: &[Language] = &[
     language("Haskell",    Program, &lines::HASKELL,    ".hs"),
     language("Assembly",   Program, &lines::C,          ".s .asm"),
     language("SQL",        Program, &lines::SQL,        ".sql"),
-    language("Terraform",  Program, &lines::PHP,        ".tf .tfvars"),
+    language("Terraform",  Program, &lines::TERRAFORM,  ".tf .tfvars"),
     language("Makefile",   Other,   &lines::HASH,       ".mk Makefile GNUmakefile"),
     language("CMake",      Other,   &lines::HASH,       ".cmake CMakeLists.txt"),
     language("Dockerfile", Other,   &lines::HASH,       ".dockerfile Dockerfile Containerfile"),

@@ -72,7 +72,12 @@ fn go(text: &str) -> Option<Manifest> {
     let mut block = "";
     let required = text.lines().filter_map(|line| {
         let (code, comment) = line.split_once("//").unwrap_or((line, ""));
-        let (verb, name, version) = match code.split_whitespace().collect::<Vec<_>>()[..] {
+        let words = code.split_whitespace().flat_map(|word| match word.strip_suffix('(') {
+            Some(verb) => [verb, "("],
+            None => [word, ""],
+        });
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+        let (verb, name, version) = match words[..] {
             [verb, "("] | [verb @ ")"] => {
                 block = verb;
                 return None;
@@ -130,9 +135,10 @@ fn composer(text: &str) -> Option<Manifest> {
 fn pyproject(text: &str) -> Option<Manifest> {
     let top: Value = toml::from_str(text).ok()?;
     let (project, poetry) = (&top["project"], &top["tool"]["poetry"]);
-    let lists = [&project["dependencies"]]
+    let lists = [&project["dependencies"], &top["tool"]["uv"]["dev-dependencies"]]
         .into_iter()
         .chain(values(&project["optional-dependencies"]))
+        .chain(values(&top["tool"]["pdm"]["dev-dependencies"]))
         .chain(values(&top["dependency-groups"]));
     let listed =
         lists.filter_map(Value::as_array).flatten().filter_map(|item| requirement(item.as_str()?));
@@ -144,16 +150,21 @@ fn pyproject(text: &str) -> Option<Manifest> {
     let tools = ["poetry", "uv", "pdm", "hatch", "flit", "maturin", "setuptools"];
     let build_tool =
         tools.into_iter().find(|tool| backend.starts_with(tool) || top["tool"][tool].is_object());
-    Some(Manifest { build_tool, ..listed.chain(tabled).collect() })
+    Some(Manifest { build_tool, ..listed.chain(tabled).map(normalized).collect() })
 }
 
 fn requirements(text: &str) -> Option<Manifest> {
-    Some(text.lines().filter_map(requirement).collect())
+    Some(text.lines().filter_map(requirement).map(normalized).collect())
+}
+
+/// To Python, names that differ only in case or punctuation are one package.
+fn normalized<V>((name, version): (&str, V)) -> (String, V) {
+    (name.to_lowercase().replace(['_', '.'], "-"), version)
 }
 
 /// `name[extras] >= version ; marker`. Options, paths and bare URLs name no package.
 fn requirement(line: &str) -> Option<(&str, Option<&str>)> {
-    let line = line.split([';', '#', '\\']).next()?.trim();
+    let line = line.split([';', '#', '\\']).next()?.split("--").next()?.trim();
     let in_name = |letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter);
     let (name, rest) = line.split_at(line.find(|letter| !in_name(letter)).unwrap_or(line.len()));
     let version = rest.rsplit(']').next()?.trim().trim_start_matches("==").trim();
@@ -198,24 +209,44 @@ fn csproj(text: &str) -> Option<Manifest> {
     Some(found.chain(is_web.then_some(("Microsoft.AspNetCore.App", None))).collect())
 }
 
-/// The first word of each line of a script, and the strings that follow it.
-fn calls(text: &str) -> impl Iterator<Item = (&str, Vec<&str>)> {
-    text.lines().filter_map(|line| {
-        let word = line.trim_start().split([' ', '\t', '(']).next()?;
-        Some((word, line.split(['"', '\'']).skip(1).step_by(2).collect()))
-    })
+/// The statements of a script: what stands before the first string of each, and its strings.
+fn calls<'a>(text: &'a str, comment: &str) -> Vec<(&'a str, Vec<&'a str>)> {
+    let (mut calls, mut continues) = (Vec::<(_, Vec<_>)>::new(), false);
+    for line in text.lines() {
+        let mut pieces = line.split(['"', '\'']);
+        while let Some(piece) = pieces.next() {
+            let code = piece.split(comment).next().unwrap_or_default();
+            for (at, head) in code.split(['{', '}', ';']).enumerate() {
+                if at > 0 || !continues {
+                    calls.push((head.trim(), Vec::new()));
+                }
+            }
+            let string = pieces.next().filter(|_| code == piece);
+            continues = string.is_some() || code.trim_end().ends_with([',', '(']);
+            let (Some(string), Some((_, strings))) = (string, calls.last_mut()) else { break };
+            strings.push(string);
+        }
+    }
+    calls
 }
 
 fn gradle(text: &str) -> Option<Manifest> {
     let configurations =
-        ["implementation", "api", "compile", "compileonly", "runtimeonly", "processor", "kapt"];
-    let found = calls(text).filter_map(|(word, strings)| {
-        let parts =
-            if strings.first()?.contains(':') { strings[0].split(':').collect() } else { strings };
+        ["implementation", "api", "compile", "runtime", "only", "processor", "kapt", "ksp"];
+    let declarations = calls(text, "//").into_iter().filter(|(head, _)| {
+        let (word, rest) = head.split_once([' ', '\t', '(']).unwrap_or((head, ""));
+        let is_local = rest.contains("file") || rest.contains("project");
+        !is_local && configurations.iter().any(|name| word.to_lowercase().ends_with(name))
+    });
+    let coordinates = declarations.flat_map(|(_, strings)| match strings.first() {
+        Some(first) if first.contains(':') => {
+            strings.iter().map(|one| one.split(':').collect()).collect()
+        }
+        _ => vec![strings],
+    });
+    let found = coordinates.filter_map(|parts| {
         let [group, artifact, version @ ..] = &parts[..] else { return None };
-        let declares = configurations.iter().any(|name| word.to_lowercase().ends_with(name));
-        (declares && !group.is_empty())
-            .then(|| (format!("{group}:{artifact}"), version.first().copied()))
+        (!group.is_empty()).then(|| (format!("{group}:{artifact}"), version.first().copied()))
     });
     Some(found.collect())
 }
@@ -224,7 +255,7 @@ fn gemfile(text: &str) -> Option<Manifest> {
     let is_version = |text: &&str| {
         text.starts_with(|first: char| first.is_ascii_digit() || "~<>=".contains(first))
     };
-    let gems = calls(text).filter(|(word, _)| *word == "gem");
+    let gems = calls(text, "#").into_iter().filter(|(head, _)| matches!(*head, "gem" | "gem("));
     Some(
         gems.filter_map(|(_, strings)| {
             Some((*strings.first()?, strings.get(1).copied().filter(is_version)))

@@ -37,7 +37,7 @@ pub fn excludes(job: &mut Job, patterns: &[String]) -> Result<Excludes> {
 }
 
 /// Only a note, since to Node's tools every string is a glob.
-fn note_flaw(job: &mut Job, pattern: &str) {
+pub fn note_flaw(job: &mut Job, pattern: &str) {
     if let Err(flaw) = Flaw::check(pattern) {
         job.note(format!("A glob may not mean what you meant: {flaw}"));
     }

@@ -43,6 +43,8 @@ const STANDARD: &str = "assert async_hooks buffer child_process cluster console 
 
 /// What can stand between a value and the name that it is given.
 const WRAPPERS: &str = "parenthesized_expression as_expression satisfies_expression";
+/// Calls that make a component of their first argument.
+const COMPONENT_MAKERS: &str = "memo forwardRef observer";
 /// What can stand before a declaration and still be part of it.
 const PREFIXES: &str =
     "export_statement ambient_declaration lexical_declaration variable_declaration";
@@ -52,7 +54,8 @@ fn note_exports<'a>(out: &mut Outline<'a>, program: Node<'a>) -> Option<()> {
     for statement in parts(program) {
         let value = match statement.kind() {
             "export_statement" if statement.child_by_field_name("source").is_none() => {
-                child(statement, "export_clause identifier object")
+                let value = child(statement, "export_clause identifier object call_expression");
+                std::iter::successors(value, |call| component(out, *call)).last()
             }
             "expression_statement" if is_commonjs_export(out.text(statement)) => {
                 let right = |assignment: &Node<'a>| assignment.child_by_field_name("right");
@@ -68,6 +71,13 @@ fn note_exports<'a>(out: &mut Outline<'a>, program: Node<'a>) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// The `a` of `memo(a)` or `React.forwardRef(a)`.
+fn component<'a>(out: &Outline<'a>, call: Node<'a>) -> Option<Node<'a>> {
+    let callee = call.child_by_field_name("function")?;
+    let name = out.field(callee, "property").unwrap_or(out.text(callee));
+    parts(call.child_by_field_name("arguments")?).next().filter(|_| is_in(COMPONENT_MAKERS, name))
 }
 
 fn is_commonjs_export(target: &str) -> bool {
@@ -98,8 +108,16 @@ fn with_prefixes<'a>(
 /// Names a function or class expression after the variable, field or property that holds it.
 fn held<'a>(out: &mut Outline<'a>, node: Node<'a>) -> Option<Definition<'a>> {
     let exports = out.scope().exports;
-    let mut above = out.ancestors().skip_while(|outer| is_in(WRAPPERS, outer.kind()));
-    let holder = above.next()?;
+    let (mut above, mut value) = (out.ancestors(), node);
+    let holder = loop {
+        value = match above.next()? {
+            outer if is_in(WRAPPERS, outer.kind()) => outer,
+            outer if outer.kind() == "arguments" => {
+                above.next().filter(|call| component(out, *call) == Some(value))?
+            }
+            outer => break outer,
+        };
+    };
     let called = |name: &'a str| Definition::new(node, name).starting_at(Some(holder));
     let own_name = out.field(node, "name");
     match holder.kind() {

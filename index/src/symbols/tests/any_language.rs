@@ -101,12 +101,17 @@ fn the_doc_line_is_the_first_one_meant_for_a_reader() {
         ("Go", "// Copyright A.\n// Terms.\n\n//go:build a\n\n// Does things.\npackage a"),
         ("Java", "/* Copyright A. */\npackage a;\n/**\n * Does things.\n */\nclass A {}"),
         ("C#", "using A;\n/// <summary>\n/// Does things.\n/// </summary>\nclass A {}"),
+        ("C#", "using A;\nnamespace B {\n/// <summary>Does things.</summary>\nclass A {}\n}"),
+        ("C#", "namespace B;\n/// <summary>Does things.</summary>\nclass A {}"),
+        ("Rust", "use a::b;\n\n/// Does things.\nfn a() {}"),
+        ("C", "#ifndef A_H\n#define A_H\n/* Does things. */\nint a;\n#endif\n"),
+        ("C++", "#pragma once\n#include <a>\nnamespace a {\n/// Does things.\nint b;\n}\n"),
         ("Ruby", "# frozen_string_literal: true\n\n# Does things.\nclass A; end"),
         ("JavaScript", "/* eslint-disable */\n/** @file Does things. */\n'use strict';"),
         ("PHP", "<?php\n/** Does things. */\nfunction a() {}"),
         ("C", "// SPDX-License-Identifier: MIT\n/* Does things. */\nint a;"),
     ] {
-        assert_eq!(parse(language, "a", source).doc.as_deref(), Some("Does things."), "{language}");
+        assert_eq!(parse(language, "a", source).doc.as_deref(), Some("Does things."), "{source}");
     }
 }
 

@@ -70,6 +70,26 @@ module.exports = { View, Db: Store };
 }
 
 #[test]
+fn a_wrapped_component_is_named_after_what_holds_it() {
+    let source = r"export const List = memo(function List(p) {}, (a, b) => true);
+export const Button = React.memo(forwardRef<A, B>((p, ref) => {}));
+const Row = memo(p => {});
+export const names = items.map(item => item.name);
+function Page() {}
+export default memo(Page);
+";
+    assert_eq!(
+        functions(&parse("TypeScript", "a.tsx", source)),
+        [
+            "1-1 +List/1: export const List = memo(function List(p)",
+            "2-2 +Button/2: export const Button = React.memo(forwardRef<A, B>((p, ref) =>",
+            "3-3 -Row/1: const Row = memo(p =>",
+            "5-5 +Page/0: function Page()"
+        ]
+    );
+}
+
+#[test]
 fn typescript_overloads_are_one_function() {
     let source = r"import type { A } from '@scope/pkg';
 export * from '@/lib';

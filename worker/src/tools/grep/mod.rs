@@ -3,6 +3,7 @@
 //! The crew only counts. A file that matches is read again for its lines, straight onto the page,
 //! so memory does not grow with the number of matches.
 
+mod filter;
 mod results;
 
 use std::path::PathBuf;
@@ -11,11 +12,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use beneath_protocol::tools::{GrepFiles, GrepOutput};
 use rustix::fs::OFlags;
 
+use self::filter::{Filter, excludes};
 use self::results::{Results, Skipped};
-use super::search::excludes;
 use crate::crew::{self, Crew};
 use crate::error::Result;
-use crate::glob::{Flaw, Glob, GlobError};
 use crate::grep::{Grep, Pattern};
 use crate::job::Job;
 use crate::paths::{Access, Dir, Kind, Name, OpenFile, Place, Roots};
@@ -27,16 +27,12 @@ const WINDOW: usize = 16;
 
 pub fn grep(job: &mut Job, args: GrepFiles) -> Result<String> {
     let (roots, clock) = (&job.world.roots, job.clock);
-    let (pattern, filter) = (Pattern::new(&args)?, Filter::new(args.glob.as_deref())?);
-    let walk = Walk {
-        excludes: &excludes(job, &args.exclude_patterns)?,
-        gitignore: args.respect_gitignore.unwrap_or(true),
-        enter: &|directory, _| filter.enters(directory),
-    };
+    let (pattern, excludes) = (Pattern::new(&args)?, excludes(job, &args.exclude_patterns)?);
+    let tops = places(roots, args.path.as_deref())?;
+    let filters = Filter::for_each(job, args.glob.as_deref().unwrap_or_default(), &tops)?;
     let over = AtomicBool::new(false);
     let stop = || clock.is_up() || over.load(Relaxed);
     let mut results = Results::new(job, &args, &pattern, &stop);
-    let tops = places(roots, args.path.as_deref())?;
     if let [top] = &tops[..]
         && top.kind() != Some(Kind::Directory)
     {
@@ -56,7 +52,12 @@ pub fn grep(job: &mut Job, args: GrepFiles) -> Result<String> {
     crew::run(0, &screen, |crew| {
         let mut queue =
             Queue { crew, results: &mut results, batch: Vec::new(), added: 0, taken: 0 };
-        let walked = tops.iter().try_for_each(|top| {
+        let walked = tops.iter().zip(&filters).try_for_each(|(top, filter)| {
+            let walk = Walk {
+                excludes: &excludes,
+                gitignore: args.respect_gitignore.unwrap_or(true),
+                enter: &|directory, _| filter.enters(directory),
+            };
             let ignored =
                 walk.run(job, top, &mut |visit| !filter.takes(visit) || queue.offer(roots, visit))?;
             // Whoever asks for git's rules knows what they leave out.
@@ -82,37 +83,6 @@ fn places(roots: &Roots, path: Option<&str>) -> Result<Vec<Place>> {
         !repeated && !root.real.ancestors().skip(1).any(|above| roots.contains(above))
     });
     outermost.map(|(_, root)| roots.resolve_path(&root.real, Access::Read)).collect()
-}
-
-/// The `glob` argument. As in ripgrep, one without a slash is matched against names.
-enum Filter {
-    All,
-    Name(Glob),
-    Path(Glob),
-}
-
-impl Filter {
-    fn new(glob: Option<&str>) -> Result<Self, GlobError> {
-        let Some(text) = glob.filter(|text| !text.is_empty()) else { return Ok(Self::All) };
-        let glob = Glob::new(text.trim_start_matches("./").trim_start_matches('/'))?;
-        Flaw::check(text)?;
-        Ok(if text.contains('/') { Self::Path(glob) } else { Self::Name(glob) })
-    }
-
-    fn enters(&self, directory: &str) -> bool {
-        directory.rsplit('/').next() != Some(".git")
-            && !matches!(self, Self::Path(glob) if !glob.may_match_below(directory))
-    }
-
-    fn takes(&self, visit: &Visit) -> bool {
-        visit.kind != Kind::Directory
-            && visit.name != ".git"
-            && match self {
-                Self::All => true,
-                Self::Name(glob) => glob.is_match(visit.name),
-                Self::Path(glob) => glob.is_match(visit.relative),
-            }
-    }
 }
 
 struct Candidate {

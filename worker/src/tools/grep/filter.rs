@@ -1,0 +1,90 @@
+//! Which files `grep_files` searches. As in ripgrep, a glob without a slash matches at any depth.
+
+use std::path::Path;
+
+use crate::error::Result;
+use crate::glob::{Excludes, Flaw, Glob, GlobError};
+use crate::job::Job;
+use crate::paths::{Kind, Place, Roots};
+use crate::tools::search::note_flaw;
+use crate::walk::Visit;
+
+pub fn excludes(job: &mut Job, patterns: &[String]) -> Result<Excludes> {
+    // One without a star already matches at any depth.
+    let at_any_depth = |text: &String| {
+        let is_name = text.contains('*') && !text.contains('/') && !text.starts_with('!');
+        if is_name { format!("**/{text}") } else { text.clone() }
+    };
+    let excludes = Excludes::new(&patterns.iter().map(at_any_depth).collect::<Vec<_>>())?;
+    patterns.iter().for_each(|pattern| note_flaw(job, pattern));
+    Ok(excludes)
+}
+
+/// The `glob` argument, as it applies below one directory.
+pub struct Filter {
+    glob: Option<Glob>,
+    on_names: bool,
+    negated: bool,
+}
+
+impl Filter {
+    pub fn for_each(job: &mut Job, text: &str, tops: &[Place]) -> Result<Vec<Self>> {
+        let (roots, body) = (&job.world.roots, text.trim_start_matches('!'));
+        let negated = (text.len() - body.len()) % 2 == 1;
+        let filters =
+            tops.iter().map(|top| Self::new(below(roots, top, body).unwrap_or(body), negated));
+        let filters = filters.collect::<Result<_, GlobError>>()?;
+        Flaw::check(text).map_err(GlobError::from)?;
+        let misses =
+            |top: &Place| top.kind() == Some(Kind::Directory) && below(roots, top, body).is_none();
+        if body.starts_with('/') && roots.contains(Path::new(body)) && tops.iter().all(misses) {
+            job.note(
+                "The glob is absolute, but does not start with `path`. Make it relative to `path`."
+                    .to_owned(),
+            );
+        }
+        Ok(filters)
+    }
+
+    fn new(text: &str, negated: bool) -> Result<Self, GlobError> {
+        let relative = text.trim_start_matches("./").trim_start_matches('/');
+        let glob = match text.strip_suffix('/') {
+            _ if relative.is_empty() => None,
+            Some(name) if !name.contains('/') => Some(Glob::new(&format!("**/{relative}**"))?),
+            Some(_) => Some(Glob::new(&format!("{relative}**"))?),
+            None => Some(Glob::new(relative)?),
+        };
+        Ok(Self { glob, on_names: !text.contains('/'), negated })
+    }
+
+    pub fn enters(&self, directory: &str) -> bool {
+        let name = directory.rsplit('/').next().unwrap_or(directory);
+        name != ".git"
+            && match &self.glob {
+                _ if self.negated => self.admits(name, directory),
+                Some(glob) if !self.on_names => glob.may_match_below(directory),
+                _ => true,
+            }
+    }
+
+    pub fn takes(&self, visit: &Visit) -> bool {
+        visit.kind != Kind::Directory
+            && visit.name != ".git"
+            && self.admits(visit.name, visit.relative)
+    }
+
+    fn admits(&self, name: &str, path: &str) -> bool {
+        let text = if self.on_names { name } else { path };
+        self.glob.as_ref().is_none_or(|glob| glob.is_match(text) != self.negated)
+    }
+}
+
+/// What follows `top` in an absolute glob, from the slash on. A root may be spelt as it was given.
+fn below<'a>(roots: &Roots, top: &Place, glob: &'a str) -> Option<&'a str> {
+    let spelt = roots.scope().roots.iter();
+    let spelt =
+        spelt.filter_map(|root| Some(root.name.join(top.real.strip_prefix(&*root.real).ok()?)));
+    spelt.chain([top.real.clone()]).find_map(|path| {
+        glob.strip_prefix(path.to_str()?.trim_end_matches('/')).filter(|rest| rest.starts_with('/'))
+    })
+}
