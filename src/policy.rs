@@ -10,6 +10,7 @@ use beneath_privsep::identity::Account;
 use beneath_protocol::control::{Limits, RuleSet, Settings};
 use beneath_protocol::path::absolute;
 use beneath_protocol::tools::{Effect, SPECS};
+use beneath_rules::with_real_paths;
 
 use crate::options::Options;
 
@@ -111,8 +112,8 @@ pub fn policy(options: &Options, homes: &Homes) -> Policy {
                 history: options.max_history.unwrap_or(DEFAULTS.history),
             },
             rules: RuleSet {
-                deny: options.deny.clone(),
-                protect: options.protect.clone(),
+                deny: with_real_paths(&options.deny, homes.home.as_deref()),
+                protect: with_real_paths(&options.protect, homes.home.as_deref()),
                 deny_secrets: options.deny_secrets,
                 extensions: options.allow_ext.clone(),
             },

@@ -87,7 +87,10 @@ impl Event {
         let subject = Subject {
             tool: show(&call.tool).into(),
             paths: call.paths.iter().take(MAX_ITEMS).map(full).collect(),
-            omitted: Some(call.omitted).filter(|&omitted| omitted > 0),
+            omitted: Some(
+                call.omitted.saturating_add(call.paths.len().saturating_sub(MAX_ITEMS) as u64),
+            )
+            .filter(|&omitted| omitted > 0),
         };
         match call.result {
             Some(result) => Self::Call { subject, result },

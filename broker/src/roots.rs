@@ -99,8 +99,9 @@ impl<'p> Roots<'p> {
     pub fn narrow(&mut self, names: &[RawPath]) -> Result<(), Error> {
         let mut accepted = Vec::new();
         for name in names.iter().take(MAX_ROOTS).map(|name| self.policy.absolute(name)) {
-            let refuse =
-                |cause| Error::Refused(format!("{} cannot be served: {cause}", show(&name)));
+            // The client reads this, so it must not tell what exists outside the ceiling.
+            let why = "it is not a directory that the policy gives this user";
+            let refuse = |_| Error::Refused(format!("{} cannot be served: {why}", show(&name)));
             accepted.extend(
                 self.admit(&name, Some(&self.dirs)).map_err(refuse)?.into_iter().map(Slot::from),
             );
@@ -248,8 +249,8 @@ impl<'p> Roots<'p> {
         }
     }
 
-    fn objection(&self, Directory { real, .. }: &Directory) -> Option<&'static str> {
-        if self.rules.deny.covers(real, true) {
+    fn objection(&self, Directory { name, real, .. }: &Directory) -> Option<&'static str> {
+        if [name, real].iter().any(|path| self.rules.deny.covers(path, true)) {
             Some("a deny rule covers it")
         } else if self.policy.store.as_ref().is_some_and(|store| real.starts_with(store)) {
             Some("it is in the history store")
@@ -262,10 +263,10 @@ impl<'p> Roots<'p> {
         }
     }
 
-    fn is_writable(&self, Directory { real, .. }: &Directory) -> bool {
+    fn is_writable(&self, Directory { name, real, .. }: &Directory) -> bool {
         !(self.policy.read_only
             || self.read_only.iter().any(|place| real.starts_with(&**place))
-            || self.rules.protect.covers(real, true))
+            || [name, real].iter().any(|path| self.rules.protect.covers(path, true)))
     }
 
     /// What is served until the client's roots are in force.

@@ -49,6 +49,8 @@ pub struct Executable(OwnedFd);
 
 impl Executable {
     pub fn open() -> Result<Self, Error> {
+        // The broker's `comm`, whatever the file is called.
+        rustix::thread::set_name(c"beneath").step("set the process name")?;
         rustix::fs::open("/proc/self/exe", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())
             .and_then(|fd| rustix::io::fcntl_dupfd_cloexec(fd, CONTROL + 1))
             .map(Self)

@@ -11,7 +11,7 @@ use crate::path::RawPath;
 use crate::work::Command;
 
 /// The largest frame that the broker takes from a child.
-pub const MAX_REQUEST: usize = 1 << 20;
+pub const MAX_REQUEST: usize = 4 << 20;
 /// How long a change can be undone.
 pub const HISTORY_AGE: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 /// The file in a history that names the directory which it is about.

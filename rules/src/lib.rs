@@ -2,6 +2,7 @@
 //!
 //! The broker asks about roots and the worker about files. Paths are absolute and without links.
 
+mod links;
 mod patterns;
 mod secrets;
 
@@ -10,6 +11,7 @@ use std::path::Path;
 
 use beneath_protocol::control::{Anchors, RuleSet};
 
+pub use crate::links::with_real_paths;
 use crate::patterns::fold;
 pub use crate::patterns::{BadPattern, Patterns};
 

@@ -83,6 +83,13 @@ fn lines(
         return Err("it has an empty, `.` or `..` part, which no path has");
     } else if pattern.contains(char::is_control) {
         return Err("it has a control character; give each rule on its own");
+    } else if pattern
+        .split('[')
+        .skip(1)
+        .any(|rest| rest.split_once(']').is_some_and(|(class, _)| !class.is_ascii()))
+        && !pattern.contains("\\[")
+    {
+        return Err("a class matches one byte, and so only ASCII; write {é,è} for other letters");
     } else if pattern.len() > MAX_PATTERN {
         return Err("it is longer than 4 KiB");
     }
@@ -90,8 +97,10 @@ fn lines(
         let anchor = escape(anchor.to_string_lossy().trim_end_matches('/'));
         format!("{sign}{anchor}/{}", rest.trim_start_matches('/'))
     };
-    if let Some(rest) = body.strip_prefix("~/") {
+    if let Some(rest) = body.strip_prefix("~/").or((body == "~").then_some("")) {
         return Ok(vec![from(home.ok_or("there is no home directory for ~")?, rest)]);
+    } else if let Some(absolute) = body.strip_prefix("//") {
+        return Ok(vec![format!("{sign}/{absolute}")]);
     } else if body.starts_with("**/") || !(body.starts_with('/') || inner.contains('/')) {
         return Ok(vec![pattern.to_owned()]);
     }
@@ -105,7 +114,7 @@ fn lines(
     Ok(lines)
 }
 
-fn escape(path: &str) -> String {
+pub fn escape(path: &str) -> String {
     let escaped = |c| r"\*?[]{}".contains(c).then_some('\\').into_iter().chain([c]);
     path.chars().flat_map(escaped).collect()
 }

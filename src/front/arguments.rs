@@ -20,7 +20,7 @@ const NOT_FOR_WRITING: &[(&str, &str)] = &[
     ("dryRun", "Only edit_file can preview, with dryRun beside edits"),
 ];
 const NOT_FOR_READING: &[(&str, &str)] = &[("offset", PAGING), ("limit", PAGING)];
-const PAGING: &str = "Page through a file with read_text_file's startLine and endLine, and through entries with list_directory or search_files";
+const PAGING: &str = "Page through a file with read_text_file's startLine and endLine, and through entries with list_directory or search_files. query_code takes them inside query, and list_changes takes only limit";
 
 /// Returns the call, and a note if any argument was ignored.
 pub fn parse(offer: &Offer, arguments: JsonObject) -> Result<(Tool, Option<String>), String> {

@@ -31,9 +31,12 @@ impl Subject {
     }
 
     /// Takes the paths from arguments that may yet turn out to be invalid.
-    pub fn add_arguments(&mut self, arguments: &JsonObject) {
+    /// Keys that `schema` lacks are passed over, or they could crowd out the real ones.
+    pub fn add_arguments(&mut self, arguments: &JsonObject, schema: Option<&Value>) {
+        let declared =
+            |key: &&str| schema.is_none_or(|schema| schema["properties"].get(key).is_some());
         let plain = |key: &str| key.replace(['_', '-'], "").to_ascii_lowercase();
-        for wanted in PATH_KEYS {
+        for wanted in PATH_KEYS.into_iter().filter(declared) {
             for (_, value) in arguments.iter().filter(|(key, _)| plain(key) == wanted) {
                 let parsed = value
                     .as_str()
@@ -55,6 +58,10 @@ impl Subject {
             }
             None => self.omitted += 1,
         }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.omitted == 0
     }
 
     pub fn intent(&self) -> CallRecord {

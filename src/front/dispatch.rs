@@ -24,7 +24,7 @@ use tokio::time::{sleep, timeout};
 
 use super::audit::Subject;
 use super::broker::Broker;
-use super::catalog::Catalog;
+use super::catalog::{Catalog, Offer};
 use super::link::Link;
 use super::outbox::Outbox;
 use super::references::References;
@@ -79,6 +79,8 @@ enum Trouble {
         "The audit log cannot be written, so the call was refused (--strict). Ask the user to check the server's log."
     )]
     Unrecorded,
+    #[error("The paths take more than the 4 MiB that an audit record holds. Split the call.")]
+    TooManyPaths,
 }
 
 impl From<Trouble> for Failure {
@@ -133,7 +135,7 @@ impl Dispatcher {
     ) -> Result<Reply, String> {
         let mut subject = Subject::new(name);
         if self.auditing != Auditing::Off {
-            subject.add_arguments(&arguments);
+            subject.add_arguments(&arguments, self.catalog.find(name).map(Offer::schema));
         }
         let Some(offer) = self.catalog.find(name) else {
             let exists = SPECS.iter().any(|spec| spec.name == name);
@@ -149,6 +151,9 @@ impl Dispatcher {
         };
         Ok(match arguments::parse(offer, arguments) {
             Err(message) => self.record(subject, Err(Failure::new(Cause::Other, message)), false),
+            Ok(_) if !subject.is_whole() => {
+                self.record(subject, Err(Trouble::TooManyPaths.into()), false)
+            }
             Ok((mut tool, note)) => {
                 self.complete(&mut tool, &mut subject);
                 let mut reply = self.call(Call::Tool(tool), subject, caller).await;

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use beneath_protocol::control::{FrontSetup, MAX_REQUEST};
-use beneath_protocol::path::{RawPath, show};
+use beneath_protocol::path::{RawPath, absolute, show};
 use beneath_protocol::work::{Call, Cause, Failure};
 use futures_util::FutureExt;
 use rmcp::model::*;
@@ -35,9 +35,12 @@ const ROOTS: &str = "roots";
 const NO_DIRECTORIES: &str = "Server cannot operate: it was given no directory, and this client has no roots. \
                               Name the directories to serve in the client's settings, as in: beneath ~/project";
 
-const INSTRUCTIONS: &str = "Files in the allowed directories (list_allowed_directories). Paths are absolute, or relative to the first. \
-    Read only what you need: read_text_file takes startLine and endLine, and read_multiple_files reads several files at once. \
-    Change part of a file with edit_file, not write_file. Further text blocks in a result are notes, such as how to get the next page.";
+const INSTRUCTIONS: &str = "Files in the allowed directories (list_allowed_directories). Paths are \
+    absolute, or relative to the first. To find text use grep_files, then read only those lines with \
+    read_text_file's startLine and endLine. For a layout use directory_tree with format text, \
+    respectGitignore and a depth, or project_overview. read_multiple_files reads several files at \
+    once. Change part of a file with edit_file, not write_file. Further text blocks in a result are \
+    notes, such as how to get the next page.";
 
 struct Server {
     dispatcher: Arc<Dispatcher>,
@@ -46,6 +49,8 @@ struct Server {
     has_dirs: bool,
     /// Cleared, for good, once the client is seen to have no roots.
     takes_roots: AtomicBool,
+    /// Set, for good, by a handshake that declares roots: their withdrawal must always be heard.
+    lists_roots: AtomicBool,
     asking: AtomicUsize,
     give_up: Arc<Notify>,
 }
@@ -65,6 +70,7 @@ pub async fn serve(
         traffic: traffic.clone(),
         has_dirs: setup.has_dirs,
         takes_roots: setup.takes_roots.into(),
+        lists_roots: false.into(),
         asking: 0.into(),
         give_up: give_up.clone(),
     };
@@ -93,7 +99,9 @@ impl ServerHandler for Server {
         request: InitializeRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<InitializeResult, ErrorData> {
-        if request.capabilities.roots.is_none() {
+        if request.capabilities.roots.is_some() {
+            self.lists_roots.store(true, Relaxed);
+        } else if !self.lists_roots.load(Relaxed) {
             self.forgo_roots();
         }
         self.negotiate_initialize(&request)
@@ -175,7 +183,7 @@ impl ServerHandler for Server {
                 }
             };
             let mut subject = Subject::new("resources/read");
-            subject.add(&show(&path));
+            subject.add(&show(&absolute(&path, "/".as_ref(), None)));
             let reply = self.dispatcher.call(Call::Resource((&path).into()), subject, caller).await;
             let reply = room.resource(&request.uri, reply);
             Ok(ReadResourceResult::new(vec![reply::resource(
@@ -201,7 +209,8 @@ impl Server {
         answers: Option<InputResponses>,
     ) -> Result<Caller<'a>, Unready> {
         // 2026-07-28 has no word for "my roots have changed", so each call brings the present ones.
-        let stateless = context.protocol_version().is_some_and(|version| !version.has_initialize());
+        let stateless = !self.lists_roots.load(Relaxed)
+            && context.protocol_version().is_some_and(|version| !version.has_initialize());
         if stateless
             && (self.has_dirs
                 || context.client_capabilities().is_none_or(|can| can.roots.is_none()))

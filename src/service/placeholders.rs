@@ -25,8 +25,9 @@ pub fn check(options: &Options) -> Result<(), &'static str> {
     }
     if options.deny.iter().chain(&options.protect).any(|rule| with_tilde(rule).contains(HOME)) {
         return Err("a rule can hold {home} only at its start");
-    } else if matches!(&options.audit, Some(Target::File(log)) if !log.is_absolute()) {
-        return Err("the audit log's path must be absolute");
+    } else if matches!(&options.audit, Some(Target::File(log)) if !log.is_absolute() || log.to_string_lossy().contains('{'))
+    {
+        return Err("the audit log's path must be absolute, and is the same for every user");
     }
     Ok(())
 }

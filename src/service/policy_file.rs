@@ -40,6 +40,11 @@ pub fn terms_for(path: &Path, account: &Account) -> Result<Terms, String> {
             check(&file, &own)?;
             let number = name.get_ref().parse::<u32>().ok();
             let applies = if kind == "users" {
+                // Only a warning, so that removing an account does not shut everyone else out.
+                if number.is_none() && Account::find(name.get_ref()).is_err() {
+                    let warning = file.error(name.span(), name.get_ref(), "there is no such user");
+                    beneath_broker::log(format_args!("warning: {warning}"));
+                }
                 number == Some(account.uid) || account.name.as_deref() == Some(name.get_ref())
             } else {
                 // A misspelt group would otherwise lose its rules in silence.

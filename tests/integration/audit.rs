@@ -208,3 +208,34 @@ fn stats_names_a_file_that_is_no_audit_log() {
     assert_contains(&scene.run(&["stats", "missing"]).failed(1), "cannot read missing");
     assert_contains(&scene.run(&["stats"]).ok(), "all");
 }
+
+#[test]
+fn no_padding_keeps_a_path_that_is_used_out_of_the_log() {
+    let scene = Scene::new();
+    let (a, b) = (scene.put("a", "text"), scene.root.join("b"));
+    let mut server = scene.serve(&AUDIT);
+
+    server.ok("move_file", json!({"source": a, "destination": b, "paths": vec!["x"; 10_000]}));
+    let uri = format!("file://{}/{}/../b", scene.root.display(), "%01".repeat(4200));
+    assert_eq!(
+        server.request("resources/read", json!({"uri": uri}))["result"]["contents"][0]["text"],
+        "text"
+    );
+    let padded = [vec!["x".repeat(16_000); 300], vec!["b".into()]].concat();
+    assert_contains(
+        &server.refused("read_multiple_files", json!({"paths": padded})),
+        "audit record",
+    );
+
+    let records = records(&scene, server);
+    assert_eq!([&records[0]["paths"], &records[1]["paths"]], [&json!([a, b]), &json!([b])]);
+}
+
+#[test]
+fn a_relative_path_means_to_the_worker_what_it_means_to_the_log() {
+    let scene = Scene::new();
+    scene.put("$/outside/second/file", "");
+    let mut server = Client::start(scene.command(&["$/root", "$/outside/second"]), None);
+    server.refused("read_text_file", json!({"path": "../second/file"}));
+    server.read("../outside/second/file");
+}

@@ -268,3 +268,15 @@ fn on_2026_07_28_each_call_brings_the_roots() {
         );
     }
 }
+
+#[test]
+fn a_second_handshake_without_roots_does_not_keep_a_withdrawn_root_open() {
+    let scene = Scene::new();
+    let mut server = scene.serve_roots(&["$/root"], &[&scene.outside]);
+    assert_eq!(allowed(&mut server), [&*scene.outside]);
+
+    server.handshake("2025-06-18", None);
+    server.set_roots(&[]);
+
+    assert_eq!(allowed(&mut server), [] as [&Path; 0]);
+}

@@ -280,9 +280,39 @@ fn the_model_is_told_which_kinds_of_rule_are_in_force_but_not_their_patterns() {
 #[test]
 fn a_rule_that_could_not_work_stops_the_start() {
     let scene = Scene::new();
-    for pattern in ["[a", "{a", "#a", "", " ", "../a", "a\nb", "a\\", "[z-a]", &"a".repeat(5000)] {
+    for pattern in
+        ["[a", "{a", "#a", "", " ", "../a", "a\nb", "a\\", "[z-a]", "[é].txt", &"a".repeat(5000)]
+    {
         assert_contains(&scene.run(&["--deny", pattern, "$/root"]).failed(2), "cannot be used");
     }
     assert_contains(&scene.run(&["--allow-ext", "*.rs", "$/root"]).failed(2), "rs,md");
     assert_contains(&scene.run(&["--deny", "root", "$/root"]).failed(1), "a deny rule covers it");
+}
+
+#[test]
+fn a_rule_that_names_a_place_through_a_link_holds() {
+    let scene = Scene::new();
+    ["mail/a", "keys/b.txt", "open"].iter().for_each(|name| drop(scene.put(name, "")));
+    let mut command =
+        scene.command(&["--deny", "~/mail", "--deny", "$/link/keys/*.txt", "--protect", "~", "~"]);
+    command.env("HOME", scene.link("$/link", &scene.root));
+    let mut server = Client::start(command, None);
+
+    assert!(is_denied(&mut server, "mail/a") && is_denied(&mut server, "keys/b.txt"));
+    assert!(!is_denied(&mut server, "open") && is_protected(&mut server, "open"));
+}
+
+#[test]
+fn a_root_is_covered_under_its_given_name_too() {
+    let scene = Scene::new();
+    scene.link("$/secrets", &scene.root);
+    scene.link("$/.vscode", &scene.root);
+    assert_contains(
+        &scene.run(&["--deny-secrets", "$/secrets"]).failed(1),
+        "a deny rule covers it",
+    );
+    assert!(is_protected(
+        &mut Client::start(scene.command(&["--deny-secrets", "$/.vscode"]), None),
+        "a"
+    ));
 }

@@ -161,7 +161,7 @@ fn the_policy_is_a_ceiling_that_connect_lowers_and_roots_only_narrow() {
     for dir in ["/home/user1", "/home/user0/task/out", "/home/user0/missing"] {
         assert_contains(
             &refusal(&guest, "user0", &["/home/user0/task", dir]),
-            &format!("{dir} cannot be served"),
+            &format!("{dir} cannot be served: it is not a directory that"),
         );
     }
 }

@@ -249,3 +249,13 @@ fn a_change_that_waited_for_the_lock_sees_what_was_done_meanwhile() {
     assert_starts(&client.finish(id).text, "Parent directory does not exist");
     assert_eq!(scene.text("e/f"), "old");
 }
+
+#[test]
+fn the_changes_of_a_path_include_the_delete_of_a_directory_above_it() {
+    let scene = Scene::new();
+    scene.put("d/f.txt", "x");
+    let mut client = scene.serve(&[]);
+    client.ok("delete_file", json!({"path": "d", "recursive": true}));
+    assert_contains(&client.ok("list_changes", json!({"path": "d/f.txt"})), "delete_file");
+    assert_eq!(client.ok("list_changes", json!({"path": "e/f.txt"})), "No changes");
+}

@@ -24,7 +24,10 @@ pub fn list(job: &mut Job, under: Option<&Path>, limit: u64) -> Result<String> {
     let mut room = (job.room() / 2).min(MAX_MESSAGE / 2);
     let items = catalog::all(job.world)?;
     catalog::each_change(job, &items, |found| {
-        let wanted = found.paths().any(|path| under.is_none_or(|under| path.starts_with(under)));
+        // A tree that was moved or deleted took the path with it.
+        let concerns =
+            |path: &Path, under: &Path| path.starts_with(under) || under.starts_with(path);
+        let wanted = found.paths().any(|path| under.is_none_or(|under| concerns(path, under)));
         if found.hidden || !wanted {
             return true;
         }

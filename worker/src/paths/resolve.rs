@@ -91,20 +91,18 @@ impl Roots {
         if inside(&first) {
             return Ok(first);
         }
-        self.spellings().map(from).find(inside).or_else(|| self.respell_root(&first)).ok_or_else(
-            || {
-                let gone = self
-                    .scope
-                    .watched
-                    .iter()
-                    .find(|(name, inode)| inode.is_none() && first.starts_with(&**name));
-                match gone {
-                    Some((name, _)) => Error::RootGone((&**name).into()),
-                    None if self.dirs.is_empty() => Denial::NoRoots.into(),
-                    None => Denial::Outside((&first).into()).into(),
-                }
-            },
-        )
+        self.respell_root(&first).ok_or_else(|| {
+            let gone = self
+                .scope
+                .watched
+                .iter()
+                .find(|(name, inode)| inode.is_none() && first.starts_with(&**name));
+            match gone {
+                Some((name, _)) => Error::RootGone((&**name).into()),
+                None if self.dirs.is_empty() => Denial::NoRoots.into(),
+                None => Denial::Outside((&first).into()).into(),
+            }
+        })
     }
 
     /// Looks at `real`, whose parent must exist and be reached through no link.
