@@ -13,9 +13,9 @@ const MIB: usize = 1 << 20;
 const FULL: usize = 64 * MIB - 1024;
 
 fn main() {
+    memory_is_flat_over_100_000_calls();
     no_large_request_takes_512_mib();
     no_edit_of_a_large_file_takes_512_mib();
-    memory_is_flat_over_100_000_calls();
 }
 
 /// `unit` as many times as take `size` bytes in JSON.
@@ -99,7 +99,8 @@ fn no_edit_of_a_large_file_takes_512_mib() {
 fn memory_is_flat_over_100_000_calls() {
     let scene = Scene::new();
     (0..20).for_each(|index| drop(scene.put(format!("d/{index}.txt"), "text\n".repeat(500))));
-    let mut client = scene.serve(&[]);
+    // An undo lists the history, so that is kept from growing.
+    let mut client = scene.serve(&["--max-history", "100KB"]);
     let reads = [
         ("read_text_file", json!({"path": "d/1.txt"})),
         ("read_text_file", json!({"path": "d/2.txt", "tail": "3", "extra": 1})),
