@@ -4,13 +4,15 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, Parser, Subcommand};
 
 use crate::options::{Options, duration};
 use crate::service;
+use crate::setup::Setup;
 
 const EXAMPLES: &str = "\
 Examples:
+  beneath setup claude-code ~/project       Put the server in a client's settings
   beneath ~/project                         Serve one directory to an MCP client on stdio
   beneath --deny-secrets --read-only ~      Serve a home directory for reading, less its secrets
   beneath doctor ~/project                  Try the sandbox's walls on this kernel
@@ -33,6 +35,13 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Put the server in a client's settings, with these options, or convert the Node server there
+    Setup {
+        #[command(flatten)]
+        setup: Setup,
+        #[command(flatten)]
+        options: Options,
+    },
     /// Start the real sandbox, try its walls, and report
     Doctor {
         #[arg(value_name = "DIR")]
@@ -104,10 +113,14 @@ pub enum Command {
         #[arg(value_name = "DIR")]
         dirs: Vec<PathBuf>,
     },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a directory
+    ManPages { dir: PathBuf },
 }
 
-pub fn parse() -> Cli {
-    Cli::parse_from(command_first(std::env::args_os().collect()))
+pub fn parse() -> ArgMatches {
+    Cli::command().get_matches_from(command_first(std::env::args_os().collect()))
 }
 
 /// Lets options stand before a command too. clap's global options would drop a `--deny` before

@@ -1,5 +1,6 @@
 //! Carries out each command, and turns its outcome into an exit code.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -7,12 +8,14 @@ use beneath_broker::audit::{Audit, Target};
 use beneath_broker::{Broker, History, Policy, log};
 use beneath_privsep::identity::Account;
 use beneath_protocol::control::Errand;
+use beneath_protocol::path::printable;
 use beneath_protocol::work;
+use clap::{ArgMatches, FromArgMatches};
 
 use crate::cli::{Cli, Command};
 use crate::options::Options;
 use crate::policy::{self, Homes};
-use crate::{config, doctor, service, stats};
+use crate::{config, doctor, manuals, service, setup, stats};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -29,12 +32,23 @@ pub enum Error {
     Privsep(#[from] beneath_privsep::Error),
 }
 
-pub fn run(Cli { command, dirs, options }: Cli) -> ExitCode {
+impl From<setup::Error> for Error {
+    fn from(error: setup::Error) -> Self {
+        match error {
+            setup::Error::Untouched { .. } => Self::Failed(error.to_string()),
+            _ => Self::Usage(error.to_string()),
+        }
+    }
+}
+
+pub fn run(matches: &ArgMatches) -> ExitCode {
+    let Cli { command, dirs, options } =
+        Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
     let outcome = match command {
         None => {
             prepare(options, dirs).and_then(|(options, homes)| start(&options, &homes, Errand::Mcp))
         }
-        Some(command) => run_command(command),
+        Some(command) => run_command(command, matches),
     };
     outcome.unwrap_or_else(|error| {
         log(&error);
@@ -42,7 +56,7 @@ pub fn run(Cli { command, dirs, options }: Cli) -> ExitCode {
     })
 }
 
-fn run_command(command: Command) -> Result<ExitCode, Error> {
+fn run_command(command: Command, matches: &ArgMatches) -> Result<ExitCode, Error> {
     let on_history = |options, mut dirs: Vec<PathBuf>, command| {
         dirs.extend(dirs.is_empty().then(|| ".".into()));
         // A config file's rules apply here, but its directories would widen what is undone.
@@ -50,6 +64,11 @@ fn run_command(command: Command) -> Result<ExitCode, Error> {
         start(&Options { dirs, no_history: false, ..options }, &homes, Errand::Command(command))
     };
     match command {
+        Command::Setup { setup, .. } => {
+            let given = matches.subcommand_matches("setup").unwrap_or(matches);
+            let Some(options) = setup::run(&setup, given)? else { return Ok(ExitCode::SUCCESS) };
+            doctor::verdict(policy::policy(&options, &change_user(&options)?))
+        }
         Command::Doctor { json, policy: Some(path), options, .. } => {
             let (terms, policy) = doctor::service::terms(&path, &options.user.unwrap_or_default())?;
             doctor::run(policy, Some(terms), json)
@@ -82,23 +101,23 @@ fn run_command(command: Command) -> Result<ExitCode, Error> {
         Command::Stats { file, json } => stats::run(file.as_deref(), json),
         Command::Serve { policy } => service::serve::run(&policy),
         Command::Connect { socket, dirs } => service::connect::run(&socket, &dirs),
+        Command::Completions { shell } => manuals::completions(shell),
+        Command::ManPages { dir } => manuals::man_pages(&dir),
     }
 }
 
 /// Reads the config file, and then becomes `--user`, so that the file can be root's alone.
 fn prepare(options: Options, dirs: Vec<PathBuf>) -> Result<(Options, Homes), Error> {
-    let (mut options, homes) = (Options { dirs, ..options }, Homes::from_environment());
-    if let Some(path) = options.config.as_mut() {
-        *path = homes.absolute(path);
-        options = config::load(path).map_err(Error::Usage)?.overlay(options);
-    }
-    if let Some(conflict) = policy::conflict(&options) {
-        return Err(Error::Usage(conflict.into()));
-    }
-    let Some(user) = &options.user else { return Ok((options, homes)) };
+    let options = config::resolve(Options { dirs, ..options }).map_err(Error::Usage)?;
+    let homes = change_user(&options)?;
+    Ok((options, homes))
+}
+
+fn change_user(options: &Options) -> Result<Homes, Error> {
+    let Some(user) = &options.user else { return Ok(Homes::from_environment()) };
     let account = Account::find(user)?;
     account.assume()?;
-    Ok((options, Homes::of(&account)))
+    Ok(Homes::of(&account))
 }
 
 fn start(options: &Options, homes: &Homes, errand: Errand) -> Result<ExitCode, Error> {
@@ -118,6 +137,11 @@ fn start(options: &Options, homes: &Homes, errand: Errand) -> Result<ExitCode, E
         )?)
     };
     serve(&policy, target.map(open).transpose()?.unwrap_or_default(), errand)
+}
+
+/// Text for a person. A reader that has gone is no error.
+pub fn print(text: &str) {
+    let _ = writeln!(std::io::stdout(), "{}", printable(text.trim_end()));
 }
 
 pub fn serve(policy: &Policy, audit: Audit, errand: Errand) -> Result<ExitCode, Error> {

@@ -13,6 +13,7 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
 use crate::options::Options;
+use crate::policy::{self, Homes};
 
 const MAX_SIZE: u64 = 1 << 20;
 
@@ -81,8 +82,17 @@ pub fn name_of((key, _): Entry) -> String {
     key.get_ref().replace('_', "-")
 }
 
-/// The options of `--config`'s file. Its relative paths start at its own directory.
-pub fn load(path: &Path) -> Result<Options, String> {
+/// The command line's options laid over those of its config file, if they can go together.
+pub fn resolve(mut options: Options) -> Result<Options, String> {
+    if let Some(path) = options.config.as_mut() {
+        *path = Homes::from_environment().absolute(path);
+        options = load(path)?.overlay(options);
+    }
+    policy::conflict(&options).map_or(Ok(options), |conflict| Err(conflict.into()))
+}
+
+/// A file's relative paths start at its own directory.
+fn load(path: &Path) -> Result<Options, String> {
     let file = ConfigFile::read(path)?;
     let table = file.parse()?;
     let (entries, mut options) = (in_order(&table), Options::default());

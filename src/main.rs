@@ -7,9 +7,11 @@ mod commands;
 mod config;
 mod doctor;
 mod front;
+mod manuals;
 mod options;
 mod policy;
 mod service;
+mod setup;
 mod stats;
 
 use std::process::ExitCode;
@@ -18,7 +20,7 @@ use beneath_privsep::child::Role;
 
 fn main() -> ExitCode {
     let child = match Role::of_this_process() {
-        None => return commands::run(cli::parse()),
+        None => return commands::run(&cli::parse()),
         Some(Role::Front) => front::run(),
         Some(Role::Worker) => beneath_worker::run().map(|()| ExitCode::SUCCESS),
         #[cfg(feature = "code")]

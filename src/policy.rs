@@ -40,6 +40,10 @@ impl Homes {
         Self { home: account.home.clone(), state: None }
     }
 
+    pub fn home(&self) -> Option<&Path> {
+        self.home.as_deref()
+    }
+
     pub fn absolute(&self, path: &Path) -> PathBuf {
         absolute(path, &env::current_dir().unwrap_or_else(|_| "/".into()), self.home.as_deref())
     }

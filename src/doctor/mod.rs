@@ -10,7 +10,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitCode, ExitStatus};
 
 use beneath_broker::audit::Audit;
-use beneath_broker::{Broker, Policy};
+use beneath_broker::{Broker, History, Policy};
 use beneath_privsep::child::Role;
 use beneath_privsep::probe::{ACTS, Act};
 use beneath_protocol::control::{Probe, Walls};
@@ -19,13 +19,24 @@ use rustix::process::Signal;
 
 use self::report::{Report, Trial};
 use self::scratch::Scratch;
-use crate::commands::Error;
+use crate::commands::{Error, print};
 
 pub fn run(policy: Policy, terms: Option<service::Terms>, json: bool) -> Result<ExitCode, Error> {
     let mut report = examine(policy)?;
     report.policy = terms;
-    report.print(json);
-    Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let as_json = || serde_json::to_string(&report).expect("a report is plain data");
+    Ok(conclude(&report, &if json { as_json() } else { report.table() }))
+}
+
+/// Only the verdict, unless a wall is open.
+pub fn verdict(policy: Policy) -> Result<ExitCode, Error> {
+    let report = examine(Policy { history: History::Off, ..policy })?;
+    Ok(conclude(&report, &if report.walls_held() { report.verdict() } else { report.table() }))
+}
+
+fn conclude(report: &Report, text: &str) -> ExitCode {
+    print(text);
+    if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 fn examine(policy: Policy) -> Result<Report, Error> {

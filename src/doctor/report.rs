@@ -1,12 +1,10 @@
 //! Sums up `doctor`'s trials, wall by wall.
 
 use std::collections::BTreeSet;
-use std::io::Write;
 
 use beneath_privsep::kernel::Kernel;
 use beneath_privsep::probe::{self, ACTS};
 use beneath_protocol::control::Walls;
-use beneath_protocol::path::printable;
 use serde::Serialize;
 
 use super::service::Terms;
@@ -69,16 +67,11 @@ impl Report {
         }
     }
 
-    pub fn print(&self, json: bool) {
-        let text = if json {
-            serde_json::to_string(self).expect("a report is plain data")
-        } else {
-            self.table()
-        };
-        let _ = writeln!(std::io::stdout(), "{}", printable(&text));
+    pub fn walls_held(&self) -> bool {
+        self.walls.iter().all(|wall| wall.held)
     }
 
-    fn table(&self) -> String {
+    pub fn table(&self) -> String {
         let row = |name: &str, result: &str, tried: &str, by: &str| {
             format!("{name:<44}{result:<8}{tried:>5}  {by}")
         };
@@ -93,15 +86,19 @@ impl Report {
             let names: Vec<_> = self.unpromised.iter().map(|wall| wall.name).collect();
             lines.push(format!("Without the jail (--strict) it can {}.", names.join(", and ")));
         }
-        lines.extend(
-            self.refusal.iter().map(|refusal| format!("The server would not start: {refusal}")),
-        );
-        let verdict = if self.ok { "holds" } else { "DOES NOT HOLD" };
-        lines.push(format!(
-            "The promise {verdict} on this kernel (Landlock ABI {}).",
-            self.landlock_abi
-        ));
+        lines.push(self.verdict());
         lines.join("\n")
+    }
+
+    pub fn verdict(&self) -> String {
+        let kernel = format!("on this kernel (Landlock ABI {})", self.landlock_abi);
+        let refusal = self.refusal.as_ref().map(|why| format!("The server would not start: {why}"));
+        match (self.walls_held(), refusal) {
+            (true, None) => format!("The promise holds {kernel}."),
+            (true, Some(refusal)) => format!("The walls hold {kernel}.\n{refusal}"),
+            (false, None) => format!("The promise DOES NOT HOLD {kernel}."),
+            (false, Some(refusal)) => format!("{refusal}\nThe promise DOES NOT HOLD {kernel}."),
+        }
     }
 }
 

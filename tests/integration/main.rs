@@ -20,6 +20,7 @@ mod roots;
 mod rules;
 mod searches;
 mod service;
+mod setup;
 mod transport;
 mod walls;
 mod writes;

@@ -32,6 +32,7 @@ use beneath_privsep::{Allowed, channel::Channel, confine};
 use beneath_protocol::control::{Duty, Ready, WorkerSetup};
 
 use crate::code::Code;
+pub use crate::diff::hunks;
 use crate::history::Histories;
 use crate::job::World;
 use crate::paths::Roots;
