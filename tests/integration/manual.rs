@@ -71,17 +71,46 @@ fn every_test_that_security_md_names_exists() {
     }
 }
 
+fn options_in(help: &str) -> Vec<&str> {
+    let first_words = help.lines().filter_map(|line| line.split_whitespace().next());
+    first_words.filter(|word| word.starts_with("--")).collect()
+}
+
 #[test]
 fn the_configuration_page_has_every_option() {
     let help = Scene::new().run(&["--help"]).ok();
-    let options: Vec<_> = help
-        .lines()
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|word| word.starts_with("--"))
-        .collect();
+    let options = options_in(&help);
     assert!(options.len() >= 20);
     for option in options {
         assert_contains(include_str!("../../docs/configuration.md"), &format!("`{option}"));
+    }
+}
+
+#[test]
+fn the_man_pages_and_completions_have_every_command_and_option() {
+    let scene = Scene::new();
+    scene.run(&["man-pages", "man"]).ok();
+    let scripts = ["bash", "zsh", "fish"].map(|shell| scene.run(&["completions", shell]).ok());
+    let help = scene.run(&["--help"]).ok();
+    let commands = help.split("\n\n").find_map(|part| part.strip_prefix("Commands:\n")).unwrap();
+    assert!(commands.lines().count() >= 10);
+
+    for command in commands.lines().filter_map(|line| line.split_whitespace().next()) {
+        let page = scene.text(format!("man/beneath-{command}.1")).replace("\\-", "-");
+        assert_contains(include_str!("../../docs/configuration.md"), &format!("beneath {command}"));
+        for option in options_in(&scene.run(&[command, "--help"]).ok()) {
+            assert_contains(&page, option);
+            scripts.iter().for_each(|script| assert_contains(script, &option[2..]));
+        }
+    }
+}
+
+#[test]
+fn server_json_has_the_crates_version_and_description() {
+    let server: Value = serde_json::from_str(include_str!("../../server.json")).unwrap();
+    assert_eq!(server["description"], env!("CARGO_PKG_DESCRIPTION"));
+    for part in server["packages"].as_array().unwrap().iter().chain([&server]) {
+        assert_eq!(part["version"], env!("CARGO_PKG_VERSION"));
     }
 }
 

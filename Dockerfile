@@ -1,0 +1,14 @@
+# docker build -t beneath-mcp .
+# docker run -i --rm --network none --user "$(id -u):$(id -g)" -v "$PWD:$PWD" beneath-mcp "$PWD"
+FROM rust:1.95-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN cargo build --release --locked
+
+FROM debian:bookworm-slim
+COPY --from=build /source/target/release/beneath /usr/bin/beneath
+# The undo history, for whichever user runs it. Mount a volume here to keep it.
+RUN mkdir -m 1777 /state
+ENV XDG_STATE_HOME=/state
+USER 65534:65534
+ENTRYPOINT ["/usr/bin/beneath"]
