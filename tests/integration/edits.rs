@@ -42,6 +42,13 @@ fn new_lines_get_the_files_line_ends() {
 }
 
 #[test]
+fn half_a_copied_line_end_adds_no_cr() {
+    assert_eq!(edit("a\r\nb\r\n", replace("a\r", "x\r")).1, b"x\r\nb\r\n");
+    assert_eq!(edit("a\r\nb\r\n", replace("a\r\nb\r", "x\r\ny\r")).1, b"x\r\ny\r\n");
+    assert_eq!(edit("a\nb\n", replace("a\r", "x\r")).1, b"x\nb\n");
+}
+
+#[test]
 fn text_that_the_encoding_lacks_is_refused() {
     let mut arguments = replace("old", "日本");
     arguments["encoding"] = "latin1".into();

@@ -42,6 +42,8 @@ impl<'a> Reindenter<'a> {
         let keeps_line_end = old_ends_line && new.ends_with('\n');
         let old = &old[..old.len() - usize::from(old_ends_line)];
         let new = &new[..new.len() - usize::from(keeps_line_end)];
+        // Lines copied from a CRLF file may stop between the CR and the LF. The file keeps its own.
+        let (old, new) = old.strip_suffix('\r').zip(new.strip_suffix('\r')).unwrap_or((old, new));
         let units = Unit::of(old.split('\n').chain(new.split('\n')))
             .and_then(|edit| Some((edit, Unit::of(file.split('\n'))?)))
             .filter(|(edit, file)| edit.character != file.character);
