@@ -86,6 +86,18 @@ fn without_a_history_leftovers_go_with_the_next_write_or_listing() {
 }
 
 #[test]
+fn a_listing_removes_nothing_protected_and_no_name_that_is_only_similar() {
+    let scene = Scene::new();
+    for name in [".beneath-staging-007", ".beneath-staging-64", "kept/.beneath-staging-0"] {
+        scene.put(name, "x");
+    }
+    let (before, mut client) = (scene.snapshot(""), scene.serve(&["--protect", "kept/"]));
+    let tree = client.ok("directory_tree", json!({"path": ".", "format": "text"}));
+    assert_eq!(tree, ".beneath-staging-007\n.beneath-staging-64\nkept/");
+    assert_eq!(scene.snapshot(""), before);
+}
+
+#[test]
 fn what_another_server_is_staging_is_left_alone() {
     let scene = Scene::new();
     let held = fs::File::open(scene.put(".beneath-staging-0", "theirs")).unwrap();

@@ -12,9 +12,6 @@ use super::tree;
 use crate::error::{On, Result};
 use crate::paths::{At, Kind, Name, NewMode, OpenFile};
 
-/// How many servers can be writing in one directory at the same instant.
-const SLOTS: u8 = 64;
-
 /// Removed when dropped, unless it has been put in place.
 pub struct Staging<'a> {
     target: At<'a>,
@@ -44,7 +41,7 @@ impl<'a> Staging<'a> {
     }
 
     fn claim(target: At<'a>, make: impl Fn(At) -> Result<File>) -> Result<Self> {
-        for name in (0..SLOTS).map(Name::staging) {
+        for name in Name::for_staging() {
             let at = At { name: &name, ..target };
             sweep(at);
             match make(at) {
@@ -89,7 +86,7 @@ pub fn sweep(at: At) {
 
 /// Removes every leftover in the directory of `at`.
 pub fn sweep_beside(at: At) {
-    (0..SLOTS).for_each(|slot| sweep(At { name: &Name::staging(slot), ..at }));
+    Name::for_staging().for_each(|name| sweep(At { name: &name, ..at }));
 }
 
 /// Deletes an entry. A tree goes out of sight first, so that a kill cannot leave half of it.
@@ -101,7 +98,7 @@ pub fn discard(at: At) -> Result<()> {
     }
     let lock = at.open_directory()?;
     let _ = lock.try_lock();
-    for name in (0..SLOTS).map(Name::staging) {
+    for name in Name::for_staging() {
         let aside = At { name: &name, ..at };
         sweep(aside);
         match at.rename(aside) {

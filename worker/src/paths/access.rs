@@ -69,7 +69,7 @@ impl Roots {
         !self.rules.is_empty()
     }
 
-    pub fn is_writable(&self, real: &Path) -> bool {
+    fn is_writable(&self, real: &Path) -> bool {
         self.holding(real).is_some_and(|(root, _)| root.writable)
             && !self.scope.read_only.iter().any(|place| real.starts_with(&**place))
     }

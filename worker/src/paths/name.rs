@@ -6,6 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 const STAGING: &str = ".beneath-staging-";
+/// How many servers can be writing in one directory at the same instant.
+const STAGING_SLOTS: u8 = 64;
 
 /// Never empty, never `..`, and without `/`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,8 +37,10 @@ impl Name {
         Self(Cow::Borrowed(name))
     }
 
-    pub fn staging(slot: u8) -> Self {
-        Self::new(format!("{STAGING}{slot}")).expect("a staging name is a name")
+    /// All the names under which changes are prepared.
+    pub fn for_staging() -> impl Iterator<Item = Self> {
+        let name = |slot| Self::new(format!("{STAGING}{slot}")).expect("a staging name is a name");
+        (0..STAGING_SLOTS).map(name)
     }
 
     pub fn is_staging(&self) -> bool {
@@ -52,10 +56,11 @@ fn is_single(name: &[u8]) -> bool {
     !matches!(name, b"" | b"." | b"..") && !name.contains(&b'/')
 }
 
-/// Whether `name` is one under which changes are prepared. Tools neither show nor make those.
+/// Whether `name` is one of [`Name::for_staging`]. Tools neither show nor make those, and may
+/// remove them, so one that is merely similar must not count.
 pub fn is_staging(name: &OsStr) -> bool {
-    let slot = name.as_bytes().strip_prefix(STAGING.as_bytes());
-    slot.is_some_and(|slot| !slot.is_empty() && slot.iter().all(u8::is_ascii_digit))
+    name.as_bytes().starts_with(STAGING.as_bytes())
+        && Name::for_staging().any(|staging| staging.0.to_bytes() == name.as_bytes())
 }
 
 impl AsRef<OsStr> for Name {

@@ -10,7 +10,7 @@ use super::{Position, Walk};
 use crate::error::Result;
 use crate::files::staging;
 use crate::job::Clock;
-use crate::paths::{At, Dir, Entry, Kind, MAX_DEPTH, Name, Place, Roots};
+use crate::paths::{Access, At, Dir, Entry, Kind, MAX_DEPTH, Name, Place, Roots};
 
 /// A directory's entries, less those that tools may not see.
 pub fn visible(roots: &Roots, at: At) -> Result<(Dir, Vec<Entry>)> {
@@ -18,7 +18,7 @@ pub fn visible(roots: &Roots, at: At) -> Result<(Dir, Vec<Entry>)> {
     let may_hide = roots.may_hide_in(at.path);
     entries.retain(|Entry { name, kind }| {
         if name.is_staging() {
-            if roots.is_writable(at.path) {
+            if roots.check(at.path, Some(Kind::Directory), Access::Write).is_ok() {
                 staging::sweep(dir.at(name, at.path));
             }
             return false;
