@@ -43,7 +43,8 @@ fn a_full_root_keeps_its_files_as_they_were() {
         ("copy_file", json!({"source": source, "destination": "copy"})),
         ("move_file", json!({"source": tree, "destination": "moved"})),
     ] {
-        assert_starts(&client.refused(tool, arguments), "ENOSPC");
+        let full = scene.expand("ENOSPC: no space left on the device: $/root/");
+        assert_starts(&client.refused(tool, arguments), &full);
         assert!(scene.snapshot(&disk) == before, "{tool}");
     }
     assert_eq!(scene.text(&source), large());

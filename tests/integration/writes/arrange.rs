@@ -43,6 +43,21 @@ fn move_renames_without_copying() {
 }
 
 #[test]
+fn a_move_that_permissions_refuse_names_the_end_at_fault() {
+    let scene = Scene::new();
+    scene.put("free", "x");
+    scene.put("sealed/held", "x");
+    scene.chmod("sealed", 0o555);
+    let mut client = scene.serve(&[]);
+    for (source, destination, at_fault) in
+        [("free", "sealed/new", "sealed/new"), ("sealed/held", "new", "sealed/held")]
+    {
+        let denied = scene.expand(&format!("EACCES: permission denied: $/root/{at_fault}."));
+        assert_starts(&client.refused("move_file", ends(source, destination)), &denied);
+    }
+}
+
+#[test]
 fn move_and_copy_never_overwrite() {
     let scene = Scene::new();
     put_tree(&scene, "t");

@@ -1,6 +1,8 @@
 //! Copies a file, link or tree, which then appears whole or not at all.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::path::Path;
 
 use rustix::fs::OFlags;
 
@@ -40,7 +42,7 @@ pub fn copy(from: At, to: At, durable: bool, clock: &Clock) -> Result<Lost> {
         Kind::Special => return Err(Error::NotAFile("copy", from.path.into())),
         Kind::File => {
             let staged = Staging::file(to, copier.mode(from, &stat)?)?;
-            copier.fill_file(from, &staged.held.file)?;
+            copier.fill_file(from, &staged.held.file, to.path)?;
             staged.held.file.sync_all().on(to.path)?;
             staged
         }
@@ -82,7 +84,7 @@ impl Copier<'_> {
                 Kind::Link => to.create_link(&from.read_link()?)?,
                 Kind::File => {
                     let file = to.create_file(self.mode(from, &stat)?)?;
-                    self.fill_file(from, &file)?;
+                    self.fill_file(from, &file, to.path)?;
                     if self.take_sync() {
                         file.sync_all().on(to.path)?;
                     }
@@ -106,10 +108,10 @@ impl Copier<'_> {
         self.syncs > 0
     }
 
-    fn fill_file(&mut self, from: At, to: &std::fs::File) -> Result<()> {
+    fn fill_file(&mut self, from: At, to: &File, to_path: &Path) -> Result<()> {
         let source = from.open_file(OFlags::RDONLY)?;
         self.lost.add_if(has_attributes(&source.file), ATTRIBUTES);
-        Content::from(&source).write_to(to, self.clock, from.path)
+        Content::from(&source).write_to(to, self.clock, to_path)
     }
 
     /// For want of chmod, a directory that has to be filled stays writable.

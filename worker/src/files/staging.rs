@@ -57,7 +57,9 @@ impl<'a> Staging<'a> {
                 }
             }
         }
-        target.dir.at(Name::HERE, target.path).list().and(Err(Errno::BUSY).on(target.path))
+        // Every name also fails in a directory that has been deleted, which listing it shows.
+        target.parent().list()?;
+        Err(Errno::BUSY).on(target.path)
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::tree;
 use crate::error::{Denial, Error, Result};
 use crate::job::{Clock, Job};
-use crate::paths::{Access, At, Kind, Name, Stat};
+use crate::paths::{Access, At, Kind, Stat};
 
 /// Checks the rules on every entry of the tree at `top`, as if the tree were at each of `names`.
 pub fn check_rules(job: &Job, top: At, names: &[(&Path, Access)]) -> Result<()> {
@@ -57,9 +57,9 @@ impl Survey {
 /// Measures the tree at `top`, and fails if its removal would stop halfway.
 pub fn for_removal(top: At, clock: &Clock) -> Result<Survey> {
     let mut survey = Survey::default();
-    At { name: Name::HERE, ..top }.check_writable()?;
+    top.parent().check_writable()?;
     // The owner of each directory on the way down, if it is sticky.
-    let mut sticky = vec![sticky_owner(&At { name: Name::HERE, ..top }.stat()?)];
+    let mut sticky = vec![sticky_owner(&top.parent().stat()?)];
     tree::visit(top, clock, &mut |at, stat, depth| {
         let obstacle = |why| Err(Error::Obstacle(at.path.into(), why));
         sticky.truncate(depth + 1);

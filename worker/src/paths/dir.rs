@@ -102,6 +102,11 @@ impl Dir {
 }
 
 impl At<'_> {
+    /// The directory that holds this entry. Errors still name the entry.
+    pub fn parent(self) -> Self {
+        Self { name: Name::HERE, ..self }
+    }
+
     /// Of a link itself, not of its target.
     pub fn stat(self) -> Result<Stat> {
         stat(&self.dir.0, self.name.as_c_str(), AtFlags::SYMLINK_NOFOLLOW).on(self.path)
@@ -197,6 +202,11 @@ impl At<'_> {
         match self.rename_with(to, RenameFlags::NOREPLACE) {
             // NFS and some FUSE filesystems lack the flag, and leave only a check beforehand.
             Err(Errno::INVAL) if to.stat_if_there()?.is_none() => self.rename_over(to),
+            // The kernel does not say which end is at fault.
+            Err(errno @ (Errno::EXIST | Errno::NOSPC | Errno::DQUOT)) => Err(errno).on(to.path),
+            Err(Errno::ACCESS) if to.parent().check_writable().is_err() => {
+                Err(Errno::ACCESS).on(to.path)
+            }
             renamed => renamed.on(self.path),
         }
     }

@@ -44,8 +44,7 @@ impl Roots {
 
     fn siblings(&self, at: At, key: impl Fn(&OsStr) -> String) -> Vec<Name> {
         let wanted = key(at.name.as_ref());
-        let entries =
-            at.dir.at(Name::HERE, at.path).list().map_or(Vec::new(), |(_, entries)| entries);
+        let entries = at.parent().list().map_or(Vec::new(), |(_, entries)| entries);
         let alike = entries.into_iter().filter(|entry| key(entry.name.as_ref()) == wanted);
         let visible = alike.filter(|e| !self.hides(&at.path.with_file_name(&e.name), Some(e.kind)));
         visible.map(|entry| entry.name).collect()
