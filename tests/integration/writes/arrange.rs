@@ -58,6 +58,20 @@ fn a_move_that_permissions_refuse_names_the_end_at_fault() {
 }
 
 #[test]
+fn a_tree_with_a_closed_directory_is_moved_and_moved_back() {
+    for mode in [0o000, 0o100, 0o600] {
+        let scene = Scene::new();
+        scene.put("t/closed/f", "x");
+        scene.chmod("t/closed", mode);
+        let mut client = scene.serve(&[]);
+        client.ok("move_file", ends("t", "u"));
+        assert!(scene.exists("u/closed") && !scene.exists("t"));
+        client.ok("undo_change", json!({}));
+        assert!(scene.exists("t/closed") && !scene.exists("u"));
+    }
+}
+
+#[test]
 fn move_and_copy_never_overwrite() {
     let scene = Scene::new();
     put_tree(&scene, "t");

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::{Content, tree};
 use crate::error::Result;
 use crate::job::Clock;
-use crate::paths::{At, Kind, MAX_DEPTH};
+use crate::paths::{At, Kind, MAX_DEPTH, Name};
 
 /// How much of a tree to take in.
 #[derive(Clone, Copy)]
@@ -48,9 +48,14 @@ pub fn of(top: At, mut effort: Effort, clock: &Clock) -> Result<String> {
         };
         let name: &std::ffi::OsStr = if depth == 0 { "".as_ref() } else { at.name.as_ref() };
         sum.add(depth, name.as_bytes(), kind, &detail);
-        Ok(kind == Kind::Directory && depth < MAX_DEPTH && at.open_directory().is_ok())
+        Ok(kind == Kind::Directory && depth < MAX_DEPTH && can_look_in(at))
     })?;
     Ok(sum.finish())
+}
+
+/// A directory may be readable and yet not searchable. Opening `.` in it needs both.
+fn can_look_in(directory: At) -> bool {
+    directory.enter().is_ok_and(|dir| dir.at(Name::HERE, directory.path).open_directory().is_ok())
 }
 
 /// What [`of`] will give for a file with this SHA-256.
