@@ -38,7 +38,11 @@ pub fn copy(from: At, to: At, durable: bool, clock: &Clock) -> Result<Lost> {
         Copier { clock, lost: Lost::default(), syncs: if durable { SYNCS } else { 0 } };
     let stat = from.stat()?;
     let staged = match stat.kind() {
-        Kind::Link => return to.create_link(&from.read_link()?).map(|()| copier.lost),
+        Kind::Link => {
+            to.create_link(&from.read_link()?)?;
+            to.dir.sync();
+            return Ok(copier.lost);
+        }
         Kind::Special => return Err(Error::NotAFile("copy", from.path.into())),
         Kind::File => {
             let staged = Staging::file(to, copier.mode(from, &stat)?)?;
