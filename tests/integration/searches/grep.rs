@@ -20,6 +20,7 @@ fn options_change_what_matches() {
         (json!({"pattern": "^abc", "ignoreCase": true}), &["f:2:abc", "f:3:ABC"]),
         (json!({"pattern": "abc", "wholeWord": true}), &["f:2:abc"]),
         (json!({"pattern": "^$"}), &["f:5:"]),
+        (json!({"pattern": "(?x) e n d # the last word"}), &["f:6:end"]),
         (json!({"pattern": "d$"}), &["f:6:end"]),
         (json!({"pattern": r"\Aabc\z"}), &["f:2:abc"]),
         (json!({"pattern": "c", "output": "files"}), &["f"]),

@@ -21,6 +21,12 @@ const POSIX: [(&str, Test); 14] = [
     ("[:xdigit:]", |c| c.is_ascii_hexdigit()),
 ];
 
+/// The length of the `[:name:]` that `text` starts with, if it does.
+pub fn posix_len(text: &[char]) -> Option<usize> {
+    let starts = |name: &&str| text.iter().copied().take(name.len()).eq(name.chars());
+    POSIX.iter().map(|&(name, _)| name).find(starts).map(str::len)
+}
+
 fn is_visible(c: char) -> bool {
     !c.is_control() && !c.is_whitespace()
 }

@@ -1,5 +1,6 @@
 //! Finds the slips that minimatch passes over in silence, and says where they are.
 
+use super::class::posix_len;
 use super::start_of;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -43,10 +44,12 @@ fn class_end(characters: &[char], start: usize) -> Result<usize, (usize, Cause)>
     let first = start + 1 + usize::from(matches!(characters.get(start + 1), Some('!' | '^')));
     let mut at = first;
     loop {
-        match characters.get(at..).unwrap_or_default() {
+        let rest = characters.get(at..).unwrap_or_default();
+        match rest {
             [] | ['/', ..] => return Err((start, Cause::Unclosed('['))),
             [']', ..] if at > first => return Ok(at),
             ['\\', ..] => at += 2,
+            ['[', ':', ..] => at += posix_len(rest).unwrap_or(1),
             &[from, '-', to, ..] if !matches!(to, ']' | '\\') => match from <= to {
                 true => at += 3,
                 false => return Err((at, Cause::Backwards(from, to))),
@@ -67,6 +70,12 @@ mod tests {
         {
             assert_eq!(Flaw::check(pattern).unwrap_err().position, position, "{pattern}");
         }
+    }
+
+    #[test]
+    fn a_named_class_does_not_end_the_class_that_holds_it() {
+        assert_eq!(Flaw::check("[[:digit:]{]*"), Ok(()));
+        assert_eq!(Flaw::check("a[[:digit:]").unwrap_err().position, 2);
     }
 
     #[test]

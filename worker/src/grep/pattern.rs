@@ -5,6 +5,8 @@ use std::ops::Range;
 use beneath_protocol::tools::GrepFiles;
 use grep_matcher::{LineTerminator, Matcher};
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
+use regex_syntax::ast::{Span, parse::Parser};
+use regex_syntax::hir::translate::TranslatorBuilder;
 
 use crate::error::Shown;
 
@@ -40,12 +42,11 @@ pub struct Pattern(pub(super) RegexMatcher);
 
 impl Pattern {
     pub fn new(args: &GrepFiles) -> Result<Self, GrepError> {
-        let GrepFiles { ref pattern, literal, ignore_case, whole_word, .. } = *args;
-        if pattern.len() > MAX_BYTES {
-            return Err(GrepError::TooLong(pattern.len()));
-        } else if !literal {
-            check_syntax(pattern)?;
+        let GrepFiles { literal, ignore_case, whole_word, .. } = *args;
+        if args.pattern.len() > MAX_BYTES {
+            return Err(GrepError::TooLong(args.pattern.len()));
         }
+        let pattern = if literal { &args.pattern } else { &fit_for_group(&args.pattern)? };
         let mut builder = RegexMatcherBuilder::new();
         builder.fixed_strings(literal).case_insensitive(ignore_case).word(whole_word);
         builder.multi_line(true).size_limit(MAX_COMPILED).dfa_size_limit(MAX_CACHE);
@@ -71,17 +72,17 @@ impl Pattern {
     }
 }
 
-/// The matcher wraps a pattern in a group, which shifts positions and lets `a)(b` through.
-fn check_syntax(pattern: &str) -> Result<(), GrepError> {
-    let (offset, cause) =
-        match regex_syntax::ParserBuilder::new().utf8(false).build().parse(pattern) {
-            Err(regex_syntax::Error::Parse(error)) => {
-                (error.span().start.offset, error.kind().to_string())
-            }
-            Err(regex_syntax::Error::Translate(error)) => {
-                (error.span().start.offset, error.kind().to_string())
-            }
-            _ => return Ok(()),
-        };
-    Err(GrepError::Syntax { position: pattern[..offset].chars().count() + 1, cause })
+/// The matcher wraps a pattern in a group. That shifts the positions in errors, lets `a)(b`
+/// through, and loses its `)` to a last `(?x)` comment. So the pattern is first parsed alone.
+fn fit_for_group(pattern: &str) -> Result<String, GrepError> {
+    let invalid = |span: &Span, cause: String| GrepError::Syntax {
+        position: pattern[..span.start.offset].chars().count() + 1,
+        cause,
+    };
+    let parsed = Parser::new().parse_with_comments(pattern);
+    let parsed = parsed.map_err(|error| invalid(error.span(), error.kind().to_string()))?;
+    let translated = TranslatorBuilder::new().utf8(false).build().translate(pattern, &parsed.ast);
+    translated.map_err(|error| invalid(error.span(), error.kind().to_string()))?;
+    let ends_in_comment = parsed.comments.iter().any(|it| it.span.end.offset == pattern.len());
+    Ok(if ends_in_comment { format!("{pattern}\n") } else { pattern.into() })
 }
