@@ -30,6 +30,14 @@ fn patterns_have_gits_syntax() {
 }
 
 #[test]
+fn a_class_has_a_name_only_inside_another() {
+    let scene = scene_of(&["0-9.x", "_.x", "a.x", "d.x"]);
+    scene.put(".gitignore", "[:digit:].x\n[[:punct:]].x\n");
+
+    assert_eq!(kept(&scene, "."), ["0-9.x", "a.x"]);
+}
+
+#[test]
 fn rules_above_the_path_apply_as_far_up_as_the_root() {
     let scene = scene_of(&["a/b/one.x", "a/b/two.x", "a/b/three.x", "a/b/four.x"]);
     scene.put(".git/info/exclude", "one.x\nfour.x");

@@ -24,17 +24,6 @@ const GITIGNORE: &Name = &Name::fixed(c".gitignore");
 const MAX_RULES: u64 = 1 << 20;
 const MAX_INDEX: u64 = 64 << 20;
 
-/// git's named classes, which the matcher does not know.
-const CLASSES: [(&str, &str); 7] = [
-    ("[:alnum:]", "0-9A-Za-z"),
-    ("[:alpha:]", "A-Za-z"),
-    ("[:blank:]", " \t"),
-    ("[:digit:]", "0-9"),
-    ("[:lower:]", "a-z"),
-    ("[:upper:]", "A-Z"),
-    ("[:xdigit:]", "0-9A-Fa-f"),
-];
-
 #[derive(Debug, thiserror::Error)]
 enum Unusable {
     #[error(transparent)]
@@ -167,20 +156,22 @@ fn compile(bytes: Vec<u8>) -> Result<Gitignore, Unusable> {
     builder.allow_unclosed_class(false);
     for line in text::without_bom(&text).lines() {
         // As in git, a malformed line matches nothing.
-        let _ = builder.add_line(None, &respell(line));
+        let _ = builder.add_line(None, &escape_braces(line));
     }
     builder.build().map_err(|_| Unusable::TooComplex)
 }
 
-/// A line of git's in the matcher's syntax, where braces would make a list.
-fn respell(line: &str) -> String {
-    let (mut respelt, mut escaped) = (String::new(), false);
+/// To git a brace is a plain character, and to the matcher the start or end of a list.
+fn escape_braces(line: &str) -> String {
+    let (mut plain, mut escaped) = (String::new(), false);
     for character in line.chars() {
-        respelt.extend((!escaped && matches!(character, '{' | '}')).then_some('\\'));
-        respelt.push(character);
+        if !escaped && matches!(character, '{' | '}') {
+            plain.push('\\');
+        }
+        plain.push(character);
         escaped = !escaped && character == '\\';
     }
-    CLASSES.iter().fold(respelt, |line, (name, ranges)| line.replace(name, ranges))
+    plain
 }
 
 /// Where a repository keeps its index, and its `info`. In a submodule or a linked worktree, `.git`
