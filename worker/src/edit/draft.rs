@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::MAX_PLACES;
 use super::error::Problem;
-use super::{BOM, MAX_PLACES};
 use crate::diff::Change;
+use crate::text::BOM;
 
 pub(super) struct Draft<'a> {
     text: Cow<'a, str>,

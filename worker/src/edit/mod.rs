@@ -22,10 +22,10 @@ use self::draft::Draft;
 pub use self::error::{EditError, Problem};
 use self::find::{Found, Query};
 use self::indent::Reindenter;
-use crate::{diff, text};
+use crate::diff;
+use crate::text::{self, BOM};
 use beneath_protocol::budget::encoded_len;
 
-const BOM: &str = "\u{feff}";
 /// The most places that one call may change, since each is remembered until the end.
 const MAX_PLACES: usize = 2_000_000;
 /// The most that a file and its edits may take together, since each is held about six times over.

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
+use super::read;
 use crate::error::{On, Result};
 use crate::job::Clock;
 use crate::paths::OpenFile;
@@ -49,18 +50,10 @@ impl Content<'_> {
 
     /// Shorter than [`len`](Self::len) if the file has shrunk.
     pub fn read(self, path: &Path) -> Result<Vec<u8>> {
-        let (file, start) = match self {
-            Self::Memory(bytes) => return Ok(bytes.into()),
-            Self::Part { file, start, .. } => (file, start),
-        };
-        let (mut bytes, mut filled) = (vec![0; self.len() as usize], 0);
-        while filled < bytes.len() {
-            match file.read_at(&mut bytes[filled..], start + filled as u64).on(path)? {
-                0 => bytes.truncate(filled),
-                read => filled += read,
-            }
+        match self {
+            Self::Memory(bytes) => Ok(bytes.into()),
+            Self::Part { file, start, len } => read::up_to(file, start, len as usize).on(path),
         }
-        Ok(bytes)
     }
 
     /// Gives `take` each piece in turn, with its offset.

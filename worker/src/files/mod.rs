@@ -1,8 +1,9 @@
-//! Changes files so that a kill or a full disk leaves the old state or the new.
+//! Reads open files, and changes files so that a kill or a full disk leaves the old state or the new.
 
 mod content;
 pub mod copy;
 pub mod fingerprint;
+pub mod read;
 pub mod staging;
 pub mod survey;
 pub mod tree;

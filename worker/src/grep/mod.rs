@@ -14,6 +14,7 @@ pub use self::pattern::{GrepError, Pattern};
 use self::pieces::Pieces;
 pub use self::pieces::{OVERLAP, PIECE};
 pub use self::rows::Rows;
+use crate::files::read;
 use crate::paths::OpenFile;
 use crate::text::{self, Stream, TextError};
 
@@ -34,6 +35,7 @@ pub struct Grep<'a> {
     pattern: &'a Pattern,
     stop: &'a dyn Fn() -> bool,
     searcher: Searcher,
+    /// Serves one small file after another.
     buffer: Vec<u8>,
     /// Whether a line has been so long that it was searched in pieces.
     pub split_a_line: bool,
@@ -69,7 +71,9 @@ impl<'a> Grep<'a> {
         let breaks = RefCell::default();
         let sink = Lines { take, breaks: &breaks, last: (0, false) };
         if stat.size() <= SMALL {
-            let bytes = text::read_into(file, stat.size() as usize, &mut self.buffer)?;
+            let size = stat.size() as usize;
+            self.buffer.resize(size.max(self.buffer.len()), 0);
+            let bytes = read::fill(file, &mut self.buffer[..size], 0)?;
             let text = text::decode_whole(bytes, None, usize::MAX)?.text;
             let text = text::without_bom(&text).as_bytes();
             return Ok(self.searcher.search_slice(&self.pattern.0, text, sink)?);

@@ -7,7 +7,7 @@ use encoding_rs::{CoderResult, EncoderResult, Encoding, UTF_8, UTF_16BE, UTF_16L
 
 use super::{Newline, TextError};
 
-pub(super) const BOM: &str = "\u{feff}";
+pub const BOM: &str = "\u{feff}";
 /// A NUL character in this many bytes at the start makes a file binary.
 pub(super) const START: usize = 8 << 10;
 /// The most that the detector is given, since it reads only a few megabytes a second.
@@ -29,17 +29,21 @@ pub(super) fn verdict(
     if Newline::of(marked.unwrap_or(UTF_8)).holds_nul(&start[..start.len().min(START)]) {
         return Err(TextError::Binary);
     }
-    Ok(marked.unwrap_or_else(|| {
-        let (sample, ends_file) = (&sample[..sample.len().min(SAMPLE)], sample.len() < SAMPLE);
-        match str::from_utf8(sample) {
-            Err(error) if ends_file || error.error_len().is_some() => {
-                let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-                detector.feed(sample, ends_file);
-                detector.guess(None, Utf8Detection::Allow)
-            }
-            _ => UTF_8,
+    Ok(marked.unwrap_or_else(|| guess(sample)))
+}
+
+fn guess(sample: &[u8]) -> &'static Encoding {
+    let ends_file = sample.len() < SAMPLE;
+    let sample = &sample[..sample.len().min(SAMPLE)];
+    // The detector says UTF-8 of all valid UTF-8, but too slowly to be asked about every file.
+    match str::from_utf8(sample) {
+        Err(error) if ends_file || error.error_len().is_some() => {
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            detector.feed(sample, ends_file);
+            detector.guess(None, Utf8Detection::Allow)
         }
-    }))
+        _ => UTF_8,
+    }
 }
 
 pub(super) fn labelled(label: &str) -> Result<&'static Encoding, TextError> {
@@ -86,7 +90,7 @@ impl<'a> Decoded<'a> {
 
     /// The text for a reader. UTF-8 keeps its BOM, as with Node; UTF-16's is only plumbing.
     pub(super) fn without_utf16_bom(&self) -> &str {
-        self.text.strip_prefix(BOM).filter(|_| self.encoding != UTF_8).unwrap_or(&self.text)
+        if self.encoding == UTF_8 { &self.text } else { without_bom(&self.text) }
     }
 
     /// Says what a reader of `shown`, a part of this text, could not tell from it.
@@ -134,6 +138,10 @@ pub fn decode(
     let mut text = decoded.text.into_owned();
     text.drain(..bom);
     Ok(text)
+}
+
+pub fn without_bom(text: &str) -> &str {
+    text.strip_prefix(BOM).unwrap_or(text)
 }
 
 /// Encodes exactly `text`, with no BOM added, or names the first character that cannot be.

@@ -10,10 +10,10 @@ mod stream;
 mod tests;
 mod write;
 
-pub use charset::{Decoded, decode, decode_whole, to_bytes};
+pub use charset::{BOM, Decoded, decode, decode_whole, to_bytes, without_bom};
 pub use lines::Newline;
 pub use read::read;
-pub use stream::{Stream, read_into, without_bom};
+pub use stream::Stream;
 pub use write::{encode, encode_appended};
 
 #[derive(Debug, thiserror::Error)]

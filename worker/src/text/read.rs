@@ -9,7 +9,8 @@ use encoding_rs::UTF_8;
 use super::TextError;
 use super::charset::{Decoded, decode};
 use super::page::{Layout, Page};
-use super::source::{BLOCK, Reached, Source, read_all};
+use super::source::{BLOCK, Reached, Source};
+use crate::files;
 use beneath_protocol::budget::encoded_len;
 
 /// The largest file whose lines are counted only to word a note.
@@ -66,7 +67,8 @@ fn whole(
     if size > limit as u64 {
         return Err(too_large());
     }
-    let text = decode(read_all(file, size as usize, limit)?.ok_or_else(too_large)?, label, notes)?;
+    let bytes = files::read::all(file, size as usize, limit)?.ok_or_else(too_large)?;
+    let text = decode(bytes, label, notes)?;
     if layout.numbered {
         let page = layout.start_of(&text, 1);
         return if page.cut { Err(too_large()) } else { Ok(page.text) };

@@ -1,14 +1,13 @@
 //! Searches an open file of any size, a block at a time.
 
 use std::fs::File;
-use std::io::{self, ErrorKind};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 
 use encoding_rs::Encoding;
 
 use super::charset::{LEAD_IN, SAMPLE, START, verdict};
 use super::{Newline, TextError};
+use crate::files::read;
 
 pub(super) const BLOCK: usize = 64 << 10;
 /// How far to look for a byte that is not ASCII: the default size limit of an edit.
@@ -35,7 +34,7 @@ impl<'a> Source<'a> {
         label: Option<&'a str>,
         stop: &'a dyn Fn() -> bool,
     ) -> Result<Self, TextError> {
-        let start = read_up_to(file, 0, START)?;
+        let start = read::up_to(file, 0, START)?;
         let newline = Newline::of(verdict(label, &start, b"")?);
         Ok(Self { file, label, stop, start, newline })
     }
@@ -45,7 +44,7 @@ impl<'a> Source<'a> {
         if (self.stop)() {
             return Err(TextError::Stopped);
         }
-        Ok(read_up_to(self.file, range.start, range.end.saturating_sub(range.start) as usize)?)
+        Ok(read::up_to(self.file, range.start, range.end.saturating_sub(range.start) as usize)?)
     }
 
     fn block(&self, offset: u64, end: u64) -> Result<Vec<u8>, TextError> {
@@ -120,44 +119,5 @@ impl<'a> Source<'a> {
             }
         }
         Ok(Vec::new())
-    }
-}
-
-/// The whole file, or `None` if it has grown past `limit`. Files in /proc claim a size of 0.
-pub(super) fn read_all(file: &File, size: usize, limit: usize) -> io::Result<Option<Vec<u8>>> {
-    // With one byte to spare, a single read also shows that the file ends where it should.
-    let (mut bytes, mut filled) = (vec![0; size + 1], 0);
-    loop {
-        let read = read_some(file, &mut bytes[filled..], filled as u64)?;
-        filled += read;
-        if filled > limit {
-            return Ok(None);
-        } else if read == 0 || filled == size {
-            bytes.truncate(filled);
-            return Ok(Some(bytes));
-        } else if filled == bytes.len() {
-            bytes.resize(filled + BLOCK, 0);
-        }
-    }
-}
-
-fn read_up_to(file: &File, offset: u64, len: usize) -> io::Result<Vec<u8>> {
-    let (mut bytes, mut filled) = (vec![0; len], 0);
-    while filled < len {
-        match read_some(file, &mut bytes[filled..], offset + filled as u64)? {
-            0 => break,
-            read => filled += read,
-        }
-    }
-    bytes.truncate(filled);
-    Ok(bytes)
-}
-
-fn read_some(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-    loop {
-        match file.read_at(buffer, offset) {
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            result => return result,
-        }
     }
 }

@@ -1,13 +1,10 @@
 //! Decodes a file of any size a block at a time, in the encoding that a whole read would find.
 
 use std::fs::File;
-use std::io;
-use std::os::unix::fs::FileExt;
 
 use encoding_rs::Decoder;
 
 use super::TextError;
-use super::charset::BOM;
 use super::source::{BLOCK, Source};
 
 pub struct Stream<'a> {
@@ -39,21 +36,4 @@ impl<'a> Stream<'a> {
         let _ = decoder.decode_to_string(&block, &mut text, self.offset.is_none());
         Ok(Some(text.into_bytes()))
     }
-}
-
-pub fn without_bom(text: &str) -> &str {
-    text.strip_prefix(BOM).unwrap_or(text)
-}
-
-/// The first `size` bytes of a file, or all that it has, in a buffer that serves many files.
-pub fn read_into<'a>(file: &File, size: usize, buffer: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
-    buffer.resize(size.max(buffer.len()), 0);
-    let mut filled = 0;
-    while filled < size {
-        match file.read_at(&mut buffer[filled..size], filled as u64)? {
-            0 => break,
-            read => filled += read,
-        }
-    }
-    Ok(&buffer[..filled])
 }
