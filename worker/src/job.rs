@@ -1,16 +1,18 @@
 //! What one call has to work with: the roots, its limits, and a place for notes.
 
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use beneath_protocol::budget::{encoded_len, fit};
 use beneath_protocol::control::Settings;
 use beneath_protocol::work::{Failure, Success};
 
 use crate::code::Code;
 use crate::error::{Error, Result};
+use crate::files::Content;
 use crate::history::Histories;
-use crate::paths::Roots;
-use beneath_protocol::budget::{encoded_len, fit};
+use crate::paths::{OpenFile, Roots};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(250);
 /// A reply's JSON-RPC frame with the longest request id, and one note's content block.
@@ -58,6 +60,12 @@ impl<'w> Job<'w> {
     pub fn check_size(&self, size: u64) -> Result<()> {
         let limit = self.world.settings.limits.file_size;
         if size > limit { Err(Error::FileTooLarge { size, limit }) } else { Ok(()) }
+    }
+
+    /// All of a file, unless it is too large to hold.
+    pub fn read_whole(&self, file: &OpenFile, path: &Path) -> Result<Vec<u8>> {
+        self.check_size(file.stat.size())?;
+        Content::from(file).read(path)
     }
 
     pub fn succeed(mut self) -> Success {

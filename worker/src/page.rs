@@ -1,7 +1,8 @@
 //! Gathers a list's rows within `offset`, `limit` and the size of a reply.
 
-use crate::job::Job;
 use beneath_protocol::budget::encoded_len;
+
+use crate::job::Job;
 
 pub struct Page {
     text: String,

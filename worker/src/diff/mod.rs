@@ -4,10 +4,10 @@ mod myers;
 #[cfg(test)]
 mod tests;
 
-pub use myers::{Change, changes, common_end, common_start};
-
-use crate::text::Newline;
 use beneath_protocol::budget::{encoded_len, fit};
+
+pub use self::myers::{Change, changes, common_end, common_start};
+use crate::text::Newline;
 
 /// The hunks that turn `old` into `new`, cut with a note at `room` bytes of escaped JSON.
 pub fn hunks(old: &str, new: &str, context: usize, room: usize, notes: &mut Vec<String>) -> String {

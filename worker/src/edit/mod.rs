@@ -14,6 +14,7 @@ mod tests;
 
 use std::borrow::Cow;
 
+use beneath_protocol::budget::encoded_len;
 use beneath_protocol::tools::{Edit, EditFile};
 use encoding_rs::{ISO_2022_JP, UTF_8};
 use memchr::memmem;
@@ -24,7 +25,6 @@ use self::find::{Found, Query};
 use self::indent::Reindenter;
 use crate::diff;
 use crate::text::{self, BOM};
-use beneath_protocol::budget::encoded_len;
 
 /// The most places that one call may change, since each is remembered until the end.
 const MAX_PLACES: usize = 2_000_000;

@@ -71,16 +71,15 @@ pub fn for_removal(top: At, clock: &Clock) -> Result<Survey> {
             return obstacle("it is another user's, in a sticky directory");
         }
         survey.hard_links |= stat.is_hard_linked();
-        let (size, time) = (stat.size(), stat.0.stx_mtime);
-        let version = (stat.kind() != Kind::Directory).then_some((size, time.tv_sec, time.tv_nsec));
+        let version = (stat.kind() != Kind::Directory).then(|| stat.version());
         (at.path, version).hash(&mut survey.stamp);
         match stat.kind() {
             Kind::Directory if at.check_writable().is_err() && !at.list()?.1.is_empty() => {
                 return obstacle("that directory is not writable");
             }
             Kind::Directory => sticky.push(sticky_owner(stat)),
-            Kind::File | Kind::Link => survey.bytes += size,
-            Kind::Special => drop(survey.special.get_or_insert_with(|| at.path.into())),
+            Kind::File | Kind::Link => survey.bytes += stat.size(),
+            Kind::Special => _ = survey.special.get_or_insert_with(|| at.path.into()),
         }
         Ok(true)
     })?;

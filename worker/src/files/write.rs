@@ -57,7 +57,7 @@ pub fn replace(staged: Staging, old: &OpenFile, content: Content, clock: &Clock)
 
 /// Space is reserved first, so that a full disk stops this before it begins. A kill can tear it.
 pub fn in_place(at: At, old: &OpenFile, content: Content) -> Result<()> {
-    let file = reopen(at, old, OFlags::WRONLY)?;
+    let file = reopen(at, old)?;
     match fallocate(&file, FallocateFlags::KEEP_SIZE, 0, content.len()) {
         Ok(()) | Err(Errno::OPNOTSUPP | Errno::INVAL) => {}
         Err(errno) => {
@@ -85,7 +85,7 @@ pub fn append(at: At, old: &OpenFile, content: Content) -> Result<()> {
 }
 
 pub fn truncate(at: At, old: &OpenFile, len: u64) -> Result<()> {
-    let file = reopen(at, old, OFlags::WRONLY)?;
+    let file = reopen(at, old)?;
     file.set_len(len).and_then(|()| file.sync_all()).on(at.path)
 }
 
@@ -106,8 +106,9 @@ fn fill<'a>(staged: Staging<'a>, content: Content, clock: &Clock) -> Result<Stag
     Ok(staged)
 }
 
-fn reopen(at: At, old: &OpenFile, access: OFlags) -> Result<File> {
-    let OpenFile { file, stat } = at.open_file(access)?;
+/// `old` again, for writing.
+fn reopen(at: At, old: &OpenFile) -> Result<File> {
+    let OpenFile { file, stat } = at.open_file(OFlags::WRONLY)?;
     if stat.untouched_since(&old.stat) {
         Ok(file)
     } else {

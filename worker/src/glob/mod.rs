@@ -2,7 +2,9 @@
 //!
 //! `braces` turns a pattern into several without braces, and `route` splits each at its slashes
 //! into one `name` pattern for each level. Every string is a glob, since whatever is not closed is
-//! literal, so only size is refused; `flaw` points out such slips. Paths are relative, with no empty, `.` or `..` part.
+//! literal, so only size is refused; `flaw` points out such slips.
+//!
+//! Paths are relative, with no empty, `.` or `..` part.
 
 mod braces;
 mod class;
@@ -106,10 +108,7 @@ impl Excludes {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.entries.routes.is_empty()
-            && self.entries.negated.is_empty()
-            && self.directories.routes.is_empty()
-            && self.directories.negated.is_empty()
+        self.entries.is_empty() && self.directories.is_empty()
     }
 
     /// A pattern with a `*` is matched against the whole path, and `x/**` takes in the directory
@@ -150,16 +149,21 @@ impl Union {
         if pattern.starts_with('#') {
             return Ok(()); // A comment, which matches nothing.
         }
-        let body = pattern.trim_start_matches('!');
+        let (negated, body) = split_negation(pattern);
         let mut routes = Vec::new();
         for expanded in braces::expand(body, budget)? {
             routes.extend(Route::parse(&expanded, budget)?);
         }
-        match (pattern.len() - body.len()) % 2 {
-            0 => self.routes.append(&mut routes),
-            _ => self.negated.push(routes),
+        if negated {
+            self.negated.push(routes);
+        } else {
+            self.routes.append(&mut routes);
         }
         Ok(())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.routes.is_empty() && self.negated.is_empty()
     }
 
     fn compiled(self) -> Union {
@@ -197,6 +201,12 @@ impl Budget {
         self.extglobs = self.extglobs.checked_sub(1 + name.len() / 64).ok_or(Spent::Extglobs)?;
         Ok(())
     }
+}
+
+/// Whether the `!`s at the start negate `pattern`, and what follows them.
+pub fn split_negation(pattern: &str) -> (bool, &str) {
+    let body = pattern.trim_start_matches('!');
+    ((pattern.len() - body.len()) % 2 == 1, body)
 }
 
 fn check_length(pattern: &str) -> Result<(), GlobError> {

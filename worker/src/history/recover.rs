@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::entry::{self, AFTER, BEFORE, Effect, Entry, Spot, Tail};
 use super::inside;
+use crate::diff;
 use crate::error::{Error, Result};
 use crate::files::fingerprint::{self, AS_COPIED};
 use crate::files::{Content, staging, write};
@@ -140,8 +141,7 @@ impl Scene<'_> {
         one.pieces(&self.clock, path, |offset, piece| {
             if common == offset {
                 let theirs = other.part(offset..offset + piece.len() as u64).read(path)?;
-                common += piece.iter().zip(&theirs).take_while(|(one, other)| one == other).count()
-                    as u64;
+                common += diff::common_start(piece, &theirs) as u64;
             }
             Ok(())
         })?;

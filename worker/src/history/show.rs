@@ -10,7 +10,6 @@ use super::HistoryError;
 use super::catalog::{self, Found};
 use super::entry::{self, AFTER, BEFORE, Effect};
 use crate::error::Result;
-use crate::files::Content;
 use crate::job::Job;
 use crate::paths::{Access, Kind, Name};
 use crate::{diff, text};
@@ -90,8 +89,7 @@ pub fn diff(job: &mut Job, id: &str) -> Result<String> {
 fn saved_text(job: &Job, found: &Found, name: Option<&Name>) -> Option<String> {
     let Some(name) = name else { return Some(String::new()) };
     let file = entry::open(&found.dir, name)?;
-    job.check_size(file.stat.size()).ok()?;
     let real = found.target.as_deref()?;
     job.world.roots.check(real, Some(Kind::File), Access::Read).ok()?;
-    text::decode(Content::from(&file).read(real).ok()?, None, &mut Vec::new()).ok()
+    text::decode(job.read_whole(&file, real).ok()?, None, &mut Vec::new()).ok()
 }

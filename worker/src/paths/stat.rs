@@ -60,10 +60,13 @@ impl Stat {
         inode::of(&self.0) == inode::of(&other.0)
     }
 
+    /// What a write changes: the size and the time.
+    pub fn version(&self) -> (u64, i64, u32) {
+        (self.0.stx_size, self.0.stx_mtime.tv_sec, self.0.stx_mtime.tv_nsec)
+    }
+
     /// Whether this is the inode of `earlier`, with no sign of a write since.
     pub fn untouched_since(&self, earlier: &Self) -> bool {
-        let version =
-            |Self(stat): &Self| (stat.stx_size, stat.stx_mtime.tv_sec, stat.stx_mtime.tv_nsec);
-        self.same_inode(earlier) && version(self) == version(earlier)
+        self.same_inode(earlier) && self.version() == earlier.version()
     }
 }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::ops::Range;
 
+use beneath_protocol::budget::encoded_len;
 use beneath_protocol::tools::ReadTextFile;
 use encoding_rs::UTF_8;
 
@@ -11,7 +12,6 @@ use super::charset::{Decoded, decode};
 use super::page::{Layout, Page};
 use super::source::{BLOCK, Reached, Source};
 use crate::files;
-use beneath_protocol::budget::encoded_len;
 
 /// The largest file whose lines are counted only to word a note.
 const COUNTED: u64 = 64 << 20;

@@ -7,7 +7,6 @@ use encoding_rs::UTF_8;
 
 use crate::diff::hunks;
 use crate::error::Result;
-use crate::files::Content;
 use crate::job::Job;
 use crate::paths::Access;
 use crate::text::{TextError, decode_whole, without_bom};
@@ -50,7 +49,6 @@ pub fn diff(job: &mut Job, DiffFiles { left, right, context }: DiffFiles) -> Res
 /// A file's path as shown, and its bytes.
 fn read(job: &Job, path: &str) -> Result<(String, Vec<u8>)> {
     let place = job.world.roots.find(path, Access::Read)?;
-    let opened = place.open("compare")?;
-    job.check_size(opened.stat.size())?;
-    Ok((show(&place.real).into(), Content::from(&opened).read(&place.real)?))
+    let bytes = job.read_whole(&place.open("compare")?, &place.real)?;
+    Ok((show(&place.real).into(), bytes))
 }

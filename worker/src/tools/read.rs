@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use beneath_protocol::budget::encoded_len;
 use beneath_protocol::path::{absolute, printable};
 use beneath_protocol::tools::{ReadMediaFile, ReadMultipleFiles, ReadTextFile};
 use beneath_protocol::work::Cause;
@@ -11,7 +12,6 @@ use crate::files::Content;
 use crate::job::Job;
 use crate::paths::{Access, Place};
 use crate::text::{self, TextError};
-use beneath_protocol::budget::encoded_len;
 
 pub fn text(job: &mut Job, args: ReadTextFile) -> Result<String> {
     let room = job.room();

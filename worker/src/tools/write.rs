@@ -3,12 +3,13 @@
 use beneath_protocol::path::show;
 use beneath_protocol::tools::{AppendFile, EditFile, WriteFile};
 
+use crate::edit::{self, Edited};
 use crate::error::{Error, Result};
 use crate::files::Content;
 use crate::history::Change;
 use crate::job::{Clock, Job};
-use crate::paths::{Access, Place};
-use crate::{edit, text};
+use crate::paths::{Access, OpenFile, Place};
+use crate::text;
 
 pub fn write(job: &mut Job, args: WriteFile) -> Result<String> {
     let bytes = text::encode(args.content, args.encoding.as_deref())?;
@@ -46,34 +47,35 @@ pub fn append(job: &mut Job, args: AppendFile) -> Result<String> {
 
 pub fn edit(job: &mut Job, args: EditFile) -> Result<String> {
     let mut place = job.world.roots.find(&args.path, Access::Write)?;
-    let work = |job: &mut Job, place: &Place| {
-        let old = place.open("read")?;
-        job.check_size(old.stat.size())?;
-        let bytes = Content::from(&old).read(&place.real)?;
-        check_hash(args.expected_hash.as_deref(), Content::Memory(&bytes), place, job.clock)?;
-        let (limit, room, stop) =
-            (job.world.settings.limits.file_size, job.room(), || job.clock.is_up());
-        let edited = edit::apply(
-            &bytes,
-            &args,
-            &show(&place.real),
-            limit,
-            room,
-            &stop,
-            &mut job.report.notes,
-        )?;
-        Ok::<_, Error>((old, edited.bytes != bytes, edited))
-    };
     if args.dry_run {
-        return work(job, &place).map(|(.., edited)| edited.report);
+        return Ok(prepare_edit(job, &place, &args)?.report);
     }
     // Locked before the file is read, so that another server's edit cannot come in between.
     let change = Change::begin(job, EditFile::SPEC.name, &mut place, None)?;
-    let (old, differs, edited) = work(change.job, &place)?;
-    if differs {
-        change.overwrite(place.at()?, &old, Content::Memory(&edited.bytes))?;
+    let PreparedEdit { old, new, report } = prepare_edit(change.job, &place, &args)?;
+    if let Some(new) = new {
+        change.overwrite(place.at()?, &old, Content::Memory(&new))?;
     }
-    Ok(edited.report)
+    Ok(report)
+}
+
+struct PreparedEdit {
+    old: OpenFile,
+    /// `None` if the edits change nothing.
+    new: Option<Vec<u8>>,
+    report: String,
+}
+
+fn prepare_edit(job: &mut Job, place: &Place, args: &EditFile) -> Result<PreparedEdit> {
+    let old = place.open("read")?;
+    let before = job.read_whole(&old, &place.real)?;
+    check_hash(args.expected_hash.as_deref(), Content::Memory(&before), place, job.clock)?;
+    let (max_size, room) = (job.world.settings.limits.file_size, job.room());
+    let stop = || job.clock.is_up();
+    let path = show(&place.real);
+    let Edited { bytes, report } =
+        edit::apply(&before, args, &path, max_size, room, &stop, &mut job.report.notes)?;
+    Ok(PreparedEdit { old, new: (bytes != before).then_some(bytes), report })
 }
 
 fn check_hash(

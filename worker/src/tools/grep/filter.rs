@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::Result;
-use crate::glob::{Excludes, Flaw, Glob, GlobError};
+use crate::glob::{Excludes, Flaw, Glob, GlobError, split_negation};
 use crate::job::Job;
 use crate::paths::{Kind, Place, Roots};
 use crate::tools::search::note_flaw;
@@ -29,8 +29,8 @@ pub struct Filter {
 
 impl Filter {
     pub fn for_each(job: &mut Job, text: &str, tops: &[Place]) -> Result<Vec<Self>> {
-        let (roots, body) = (&job.world.roots, text.trim_start_matches('!'));
-        let negated = (text.len() - body.len()) % 2 == 1;
+        let roots = &job.world.roots;
+        let (negated, body) = split_negation(text);
         let filters =
             tops.iter().map(|top| Self::new(below(roots, top, body).unwrap_or(body), negated));
         let filters = filters.collect::<Result<_, GlobError>>()?;
@@ -39,8 +39,7 @@ impl Filter {
             |top: &Place| top.kind() == Some(Kind::Directory) && below(roots, top, body).is_none();
         if body.starts_with('/') && roots.contains(Path::new(body)) && tops.iter().all(misses) {
             job.note(
-                "The glob is absolute, but does not start with `path`. Make it relative to `path`."
-                    .to_owned(),
+                "The glob is absolute, but does not start with `path`. Make it relative to `path`.",
             );
         }
         Ok(filters)
