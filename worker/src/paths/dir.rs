@@ -16,6 +16,7 @@ use rustix::io::Errno;
 use rustix::path::Arg;
 use rustix::process::umask;
 
+use super::entry::{self, Entry};
 use super::{Kind, Name, Stat};
 use crate::error::{Denial, Error, On, Result};
 
@@ -40,11 +41,6 @@ pub struct At<'a> {
     pub name: &'a Name,
     /// What to call it in an error. It is never given to the kernel.
     pub path: &'a Path,
-}
-
-pub struct Entry {
-    pub name: Name,
-    pub kind: Kind,
 }
 
 /// A regular file, as it was when it was opened.
@@ -119,7 +115,7 @@ impl At<'_> {
         }
     }
 
-    /// Whether this is where a kernel filesystem is mounted.
+    /// Fails if a kernel filesystem is mounted here.
     pub(super) fn check_ordinary(self) -> Result<()> {
         self.open(OFlags::PATH | OFlags::NOFOLLOW, Mode::empty()).map(drop)
     }
@@ -173,7 +169,7 @@ impl At<'_> {
             };
             entries.push(Entry { name, kind });
         }
-        sort(&mut entries);
+        entry::sort(&mut entries);
         Ok((dir, entries))
     }
 
@@ -239,28 +235,6 @@ impl NewMode {
         umask(users);
         created
     }
-}
-
-/// A long list goes first by each name's start as one integer, which is far quicker to compare.
-fn sort(entries: &mut [Entry]) {
-    const START: usize = size_of::<u128>();
-    fn start(entry: &Entry) -> &[u8] {
-        let name = entry.name.as_c_str().to_bytes();
-        &name[..name.len().min(START)]
-    }
-    let by_name =
-        |some: &mut [Entry]| some.sort_unstable_by(|one, other| one.name.cmp(&other.name));
-    if entries.len() <= 32 {
-        return by_name(entries);
-    }
-    entries.sort_by_cached_key(|entry| {
-        let mut bytes = [0; START];
-        bytes[..start(entry).len()].copy_from_slice(start(entry));
-        u128::from_be_bytes(bytes)
-    });
-    entries
-        .chunk_by_mut(|one, next| start(one).len() == START && start(one) == start(next))
-        .for_each(by_name);
 }
 
 fn stat(at: impl AsFd, name: impl Arg, flags: AtFlags) -> Result<Stat, Errno> {

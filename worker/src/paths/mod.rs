@@ -1,6 +1,6 @@
 //! Turns a path into an fd. No other code in the worker can.
 //!
-//! - `resolve` picks a root by text, follows links by hand, and gives a [`Place`].
+//! - `resolve` picks a root by text and gives a [`Place`]. `follow` reads the links on the way.
 //! - `access` says which real paths may be read or changed.
 //! - `dir` makes the syscalls: each open is `openat2` with `RESOLVE_BENEATH` and
 //!   `RESOLVE_NO_SYMLINKS`, and each change is an `*at` call on one [`Name`].
@@ -9,6 +9,8 @@
 
 mod access;
 mod dir;
+mod entry;
+mod follow;
 mod name;
 mod place;
 mod resolve;
@@ -22,13 +24,16 @@ use beneath_protocol::control::{Root, Scope, Settings};
 use beneath_rules::{BadPattern, Rules};
 
 pub use self::access::Access;
-pub use self::dir::{At, Dir, Entry, NewMode, OpenFile};
+pub use self::dir::{At, Dir, NewMode, OpenFile};
+pub use self::entry::Entry;
 pub use self::name::Name;
 pub use self::place::Place;
 pub use self::stat::{Kind, Stat};
 
 /// The deepest that any walk goes.
 pub const MAX_DEPTH: usize = 1024;
+const MAX_PATH: usize = 4095;
+const MAX_NAME: usize = 255;
 
 /// The authority to reach files. A tool is handed this, and has no other way to name one.
 pub struct Roots {

@@ -1,11 +1,12 @@
 //! Where a path leads: a directory held open and a name in it, which need not exist yet.
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 
-use super::{At, Dir, Kind, Name, NewMode, OpenFile, Stat};
+use super::{At, Dir, Kind, MAX_NAME, MAX_PATH, Name, NewMode, OpenFile, Stat};
 use crate::error::{Error, On, Result};
 
 pub struct Place {
@@ -53,6 +54,20 @@ impl Place {
             Kind::Directory if purpose == "read" => Err(Errno::ISDIR).on(&self.real),
             _ => Err(Error::NotAFile(purpose, (&self.real).into())),
         }
+    }
+
+    /// The place that lies `names` below this one. Nothing is there, unless `names` is empty.
+    pub(super) fn extended<'a>(mut self, names: impl Iterator<Item = &'a OsStr>) -> Result<Self> {
+        for name in names {
+            self.real.push(name);
+            let fits = name.len() <= MAX_NAME && self.real.as_os_str().len() <= MAX_PATH;
+            let Some(name) = Name::new(name).filter(|_| fits) else {
+                return Err(Errno::NAMETOOLONG).on(&self.real);
+            };
+            self.missing.push(std::mem::replace(&mut self.name, name));
+            self.stat = None;
+        }
+        Ok(self)
     }
 
     pub fn missing_parents(&self) -> usize {

@@ -1,21 +1,17 @@
-//! Follows a path, link by link, to a [`Place`] inside a root.
+//! Turns a client's text into a [`Place`] inside a root, which the rules allow it to use.
 //!
 //! The kernel is never asked to follow a link or a `..`, nor about anything outside the roots.
 //! So a refusal cannot depend on what exists out there.
 
-use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use beneath_protocol::path::{absolute, unescape};
 use rustix::io::Errno;
 
-use super::{Access, Kind, Name, Place, Roots};
+use super::follow::follow;
+use super::{Access, Kind, MAX_PATH, Name, Place, Roots};
 use crate::error::{Denial, Error, On, Result};
-
-const MAX_LINKS: usize = 40;
-const MAX_PATH: usize = 4095;
-const MAX_NAME: usize = 255;
 
 impl Roots {
     /// Where a client's `text` leads. Nothing need be there.
@@ -43,7 +39,7 @@ impl Roots {
         // Nearly every path exists and has no link in it, which one `openat2` shows.
         let place = match self.look(path) {
             Ok(place) if place.kind().is_some_and(|kind| kind != Kind::Link) => place,
-            _ => self.follow(path, access)?,
+            _ => follow(self, path, access)?,
         };
         self.check(&place.real, place.kind(), access)?;
         Ok(place)
@@ -58,7 +54,7 @@ impl Roots {
                     missing.extend(above.file_name())
                 }
                 found => {
-                    let place = extend(found?, missing.into_iter().rev())?;
+                    let place = found?.extended(missing.into_iter().rev())?;
                     self.check(real, place.kind(), Access::Entry)?;
                     return Ok(place);
                 }
@@ -80,33 +76,31 @@ impl Roots {
         }
         let given = unescape(text);
         let from = |base: &Path| absolute(&given, base, self.home.as_deref());
-        let inside = |path: &PathBuf| self.spellings().any(|root| path.starts_with(root));
         // With the first root gone, relative paths must not come to mean files in the second.
-        if let Some(gone) =
-            self.scope.gone_first.as_deref().filter(|_| from("/a".as_ref()) != from("/b".as_ref()))
-        {
-            return Err(Error::RootGone(gone.into()));
-        }
-        let first = from(self.spellings().next().unwrap_or("/".as_ref()));
-        if inside(&first) {
-            return Ok(first);
-        }
-        self.respell_root(&first).ok_or_else(|| {
-            let gone = self
-                .scope
-                .watched
-                .iter()
-                .find(|(name, inode)| inode.is_none() && first.starts_with(&**name));
-            match gone {
-                Some((name, _)) => Error::RootGone((&**name).into()),
-                None if self.dirs.is_empty() => Denial::NoRoots.into(),
-                None => Denial::Outside((&first).into()).into(),
+        if let Some(gone) = self.scope.gone_first.as_deref() {
+            let is_relative = from("/a".as_ref()) != from("/b".as_ref());
+            if is_relative {
+                return Err(Error::RootGone(gone.into()));
             }
-        })
+        }
+        let path = from(self.spellings().next().unwrap_or("/".as_ref()));
+        if self.spellings().any(|root| path.starts_with(root)) {
+            return Ok(path);
+        }
+        self.respell_root(&path).ok_or_else(|| self.in_no_root(&path))
+    }
+
+    fn in_no_root(&self, path: &Path) -> Error {
+        let mut watched = self.scope.watched.iter();
+        match watched.find(|(name, inode)| inode.is_none() && path.starts_with(&**name)) {
+            Some((gone, _)) => Error::RootGone((&**gone).into()),
+            None if self.dirs.is_empty() => Denial::NoRoots.into(),
+            None => Denial::Outside(path.into()).into(),
+        }
     }
 
     /// Looks at `real`, whose parent must exist and be reached through no link.
-    fn look(&self, real: &Path) -> Result<Place> {
+    pub(super) fn look(&self, real: &Path) -> Result<Place> {
         let (root, top) = self.holding(real).ok_or_else(|| Denial::Outside(real.into()))?;
         let top = top.ok_or_else(|| Denial::Kernel(real.into()))?;
         let relative = real.strip_prefix(&*root.real).unwrap_or(real);
@@ -119,106 +113,4 @@ impl Roots {
         }
         Ok(Place { dir, missing: Vec::new(), name, real: real.into(), stat })
     }
-
-    /// Takes `path` one name at a time. `real` never holds a link, so `..` can drop its last name.
-    fn follow(&self, path: &Path, access: Access) -> Result<Place> {
-        let mut ahead: Vec<OsString> = path.iter().rev().map(OsString::from).collect();
-        let mut real = PathBuf::new();
-        // How many names of `path` itself are still ahead. Those on top of them come from links.
-        let mut own = ahead.len();
-        let mut links = Vec::<PathBuf>::new();
-        let outside = |links: &[PathBuf]| match links.first() {
-            Some(link) => Error::from(Denial::LinkOutside(link.into())),
-            None => Denial::Outside(path.into()).into(),
-        };
-        while let Some(step) = ahead.pop() {
-            let from_link = ahead.len() >= own;
-            own = own.min(ahead.len());
-            if step == ".." {
-                if !self.contains(&real)
-                    && !self.scope.roots.iter().any(|root| root.real.starts_with(&real))
-                {
-                    return Err(outside(&links));
-                }
-                real.pop();
-                continue;
-            } else if step == "." {
-                continue;
-            }
-            real.push(step);
-            if real.as_os_str().len() > MAX_PATH {
-                return Err(Errno::NAMETOOLONG).on(path);
-            }
-            let alias =
-                self.scope.roots.iter().find(|root| *root.name == *real && root.name != root.real);
-            if !self.contains(&real) {
-                match alias {
-                    Some(root) => real = root.real.to_path_buf(),
-                    None if self.spellings().any(|root| root.starts_with(&real)) => {}
-                    None => return Err(outside(&links)),
-                }
-                continue;
-            }
-
-            // A hidden name is refused before the kernel can say anything about what is in it.
-            let hidden = |_| Denial::Hidden(path.into());
-            let mut place = self.look(&real).or_else(|error| {
-                self.check_name(&real, None, Access::Read)
-                    .map_err(hidden)
-                    .map_err(Error::from)
-                    .and(Err(error))
-            })?;
-            if place.stat.is_none()
-                && !from_link
-                && let Some(name) = self.look_alike(place.at()?)?
-            {
-                real.set_file_name(name);
-                place = self.look(&real)?;
-            }
-            let is_last = ahead.is_empty();
-            self.check_name(&real, place.kind().filter(|_| is_last), Access::Read)
-                .map_err(hidden)?;
-            match place.kind() {
-                Some(Kind::Link) if !(is_last && access == Access::Entry) => {
-                    let through: PathBuf =
-                        real.iter().chain(ahead.iter().rev().map(AsRef::as_ref)).collect();
-                    if !ahead.iter().any(|step| step == "..") {
-                        self.check_name(&through, None, access)?;
-                    }
-                    if links.len() == MAX_LINKS {
-                        return Err(Errno::LOOP).on(path);
-                    }
-                    let target = alias.map_or_else(
-                        || place.at()?.read_link(),
-                        |root| Ok(root.real.to_path_buf()),
-                    )?;
-                    ahead.extend(target.iter().rev().map(OsString::from));
-                    links.push(real.clone());
-                    real.pop();
-                }
-                None if from_link => {
-                    return Err(Error::BrokenLink(links.first().unwrap_or(&real).into()));
-                }
-                None => return extend(place, ahead.iter().rev()),
-                Some(_) if is_last => return Ok(place),
-                Some(Kind::Directory) => {}
-                Some(_) => return Err(Errno::NOTDIR).on(path),
-            }
-        }
-        if self.contains(&real) { self.look(&real) } else { Err(outside(&links)) }
-    }
-}
-
-/// The place that lies `names` below one that does not exist.
-fn extend(mut place: Place, names: impl Iterator<Item = impl AsRef<Path>>) -> Result<Place> {
-    for name in names {
-        place.real.push(&name);
-        let fits =
-            name.as_ref().as_os_str().len() <= MAX_NAME && place.real.as_os_str().len() <= MAX_PATH;
-        let name =
-            Name::new(name.as_ref()).filter(|_| fits).ok_or(Errno::NAMETOOLONG).on(&place.real)?;
-        place.missing.push(std::mem::replace(&mut place.name, name));
-        place.stat = None;
-    }
-    Ok(place)
 }
