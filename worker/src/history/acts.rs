@@ -4,6 +4,7 @@ use std::path::Path;
 
 use rustix::io::Errno;
 
+use super::change::Recorded;
 use super::entry::{AFTER, BEFORE, Effect, Tail, save};
 use super::recover::remove_empty_parents;
 use super::{Change, HistoryError, inside};
@@ -12,6 +13,7 @@ use crate::files::copy::{Lost, copy};
 use crate::files::fingerprint::{self, AS_COPIED, QUICK, WHOLE};
 use crate::files::survey::{Survey, check_rules, for_removal};
 use crate::files::{Content, staging, write};
+use crate::job::Clock;
 use crate::paths::{Access, At, Dir, Kind, NewMode, OpenFile, Place};
 
 /// New content up to this size is kept too, so that the change can be shown as a diff.
@@ -30,9 +32,10 @@ impl Change<'_, '_> {
     }
 
     pub fn create_directory(self, place: Place) -> Result<()> {
-        let act = |at: At| at.create_directory(NewMode::Usual).map(|()| at.dir.sync());
         self.create(place, fingerprint::of_empty_directory(), None, |at| {
-            act(at).map(|()| Lost::default())
+            at.create_directory(NewMode::Usual)?;
+            at.dir.sync();
+            Ok(Lost::default())
         })
     }
 
@@ -50,9 +53,15 @@ impl Change<'_, '_> {
         self.create(place, fingerprint::of(saved, WHOLE, clock)?, None, |at| {
             match saved.rename(at) {
                 Err(error) if needs_copy(&error) => {
-                    copy(saved, at, true, clock).inspect(|_| drop(staging::discard(saved)))
+                    let lost = copy(saved, at, true, clock)?;
+                    let _ = staging::discard(saved);
+                    Ok(lost)
                 }
-                renamed => renamed.map(|()| at.dir.sync()).map(|()| Lost::default()),
+                renamed => {
+                    renamed?;
+                    at.dir.sync();
+                    Ok(Lost::default())
+                }
             }
         })
     }
@@ -63,26 +72,29 @@ impl Change<'_, '_> {
         self.job.report.written += content.len();
         let (before, shown) = (Content::from(old), self.to_show(content, old.stat.size()));
         // Hashing a file that is too large to keep would only waste time.
-        let keepable = before.len() <= world.settings.limits.history;
+        let keepable = self.is_kept() && before.len() <= world.settings.limits.history;
         let hash = |content: Content| {
-            self.describe(
-                || if keepable { content.sha256(clock, at.path) } else { Ok(String::new()) },
-            )
+            if keepable { content.sha256(clock, at.path) } else { Ok(String::new()) }
         };
         let effect = Effect::Rewrote { before: hash(before)?, after: hash(content)? };
         let kept = self.record(effect, before.len() + shown.map_or(0, Content::len), |dir| {
             save(dir, BEFORE, before, clock)?;
-            shown.map_or(Ok(()), |shown| save(dir, AFTER, shown, clock))
+            save_shown(dir, shown, clock)
         })?;
         let outcome = match write::stand_in(world, at, old)? {
             Some(staged) => write::replace(staged, old, content, clock),
             None => {
                 // With both versions on disk, a torn file can be recognised and mended.
-                let borrowed = kept.filter(|_| shown.is_none());
-                borrowed.as_ref().map_or(Ok(()), |dir| save(dir, AFTER, content, clock))?;
+                let lacking_after = kept.filter(|_| shown.is_none());
+                if let Some(dir) = &lacking_after {
+                    save(dir, AFTER, content, clock)?;
+                }
                 self.sync()?;
-                write::in_place(at, old, content)
-                    .map(|()| drop(borrowed.map(|dir| inside(&dir, AFTER).unlink(Kind::File))))
+                let written = write::in_place(at, old, content);
+                if let (Ok(()), Some(dir)) = (&written, &lacking_after) {
+                    let _ = inside(dir, AFTER).unlink(Kind::File);
+                }
+                written
             }
         };
         self.finish_write(outcome, at, old)
@@ -99,12 +111,8 @@ impl Change<'_, '_> {
     pub(super) fn truncate(mut self, at: At, old: &OpenFile, len: u64) -> Result<()> {
         write::check(self.job.world, at, old)?;
         let whole = Content::from(old);
-        self.record_tail(
-            Effect::Truncated,
-            whole.part(0..len),
-            whole.part(len..u64::MAX),
-            at.path,
-        )?;
+        let (head, tail) = (whole.part(0..len), whole.part(len..u64::MAX));
+        self.record_tail(Effect::Truncated, head, tail, at.path)?;
         let outcome = write::truncate(at, old, len);
         self.finish_write(outcome, at, old)
     }
@@ -131,14 +139,16 @@ impl Change<'_, '_> {
             // A file with another name can still change while the history has it.
             let fingerprint =
                 (!survey.hard_links).then(|| fingerprint::of(at, QUICK, clock)).transpose()?;
-            match self
-                .try_record(Effect::Deleted { fingerprint, parents }, survey.bytes, |_| Ok(()))?
-            {
-                Ok(dir) => kept = dir,
-                Err(why) if self.is_undo() => {
-                    self.job.note(format!("This cannot be redone, because {why}."))
+            let effect = Effect::Deleted { fingerprint, parents };
+            match self.try_record(effect, survey.bytes, |_| Ok(()))? {
+                Recorded::In(dir) => kept = Some(dir),
+                Recorded::Nowhere => {}
+                Recorded::Failed(why) if self.is_undo() => {
+                    self.job.note(format!("This cannot be redone, because {why}."));
                 }
-                Err(why) => return Err(HistoryError::CannotHold(at.path.into(), why).into()),
+                Recorded::Failed(why) => {
+                    return Err(HistoryError::CannotHold(at.path.into(), why).into());
+                }
             }
         }
         let outcome = match kept {
@@ -189,7 +199,10 @@ impl Change<'_, '_> {
     /// What another program writes during a long copy would be lost with the source.
     fn copy_for_removal(&self, from: At, survey: &Survey, to: At) -> Result<Lost> {
         let lost = copy(from, to, true, self.job.clock)?;
-        survey.check_untouched(from, self.job.clock).inspect_err(|_| drop(staging::discard(to)))?;
+        if let Err(error) = survey.check_untouched(from, self.job.clock) {
+            let _ = staging::discard(to);
+            return Err(error);
+        }
         Ok(lost)
     }
 
@@ -200,13 +213,10 @@ impl Change<'_, '_> {
         shown: Option<Content>,
         act: impl FnOnce(At) -> Result<Lost>,
     ) -> Result<()> {
-        let (roots, clock, parents) =
-            (&self.job.world.roots, self.job.clock, place.missing_parents());
-        self.record(
-            Effect::Created { fingerprint, parents },
-            shown.map_or(0, Content::len),
-            |dir| shown.map_or(Ok(()), |shown| save(dir, AFTER, shown, clock)),
-        )?;
+        let (roots, clock) = (&self.job.world.roots, self.job.clock);
+        let parents = place.missing_parents();
+        let effect = Effect::Created { fingerprint, parents };
+        self.record(effect, shown.map_or(0, Content::len), |dir| save_shown(dir, shown, clock))?;
         let outcome = place.make_parents().and_then(|()| act(place.at()?));
         match &outcome {
             Ok(lost) => self.job.report.notes.extend(lost.note("The copy has the same content.")),
@@ -249,6 +259,10 @@ impl Change<'_, '_> {
         let room = self.job.world.settings.limits.history / 4;
         (content.len() <= SHOWN && content.len() + other <= room).then_some(content)
     }
+}
+
+fn save_shown(entry: &Dir, shown: Option<Content>, clock: &Clock) -> Result<()> {
+    shown.map_or(Ok(()), |content| save(entry, AFTER, content, clock))
 }
 
 /// Another mount, or a directory whose `..` we may not rewrite.

@@ -24,6 +24,15 @@ pub struct Change<'j, 'w> {
     pending: Option<Pending>,
 }
 
+pub(super) enum Recorded {
+    /// In this pending entry's directory.
+    In(Dir),
+    /// No history is kept for the place.
+    Nowhere,
+    /// One is, but could not take the entry. The words follow "because".
+    Failed(String),
+}
+
 struct Pending {
     entry: Entry,
     dir: Dir,
@@ -50,8 +59,10 @@ impl<'j, 'w> Change<'j, 'w> {
                 }
             }
         }
-        for place in from.into_iter().chain([to]).filter(|_| !shelves.is_empty()) {
-            *place = world.roots.exactly(&place.real)?;
+        if !shelves.is_empty() {
+            for place in from.into_iter().chain([to]) {
+                *place = world.roots.exactly(&place.real)?;
+            }
         }
         Ok(Self { job, tool, undoes: None, target, source, shelves, trouble, pending: None })
     }
@@ -89,23 +100,22 @@ impl<'j, 'w> Change<'j, 'w> {
         self.target.is_some()
     }
 
-    /// Writes the pending entry, to which `save` adds up to `bytes`. Returns the entry's
-    /// directory, or `None` where no history is kept.
+    /// Writes the pending entry, to which `save` adds up to `bytes`.
     pub(super) fn try_record(
         &mut self,
         effect: Effect,
         bytes: u64,
         save: impl FnOnce(&Dir) -> Result<()>,
-    ) -> Result<Result<Option<Dir>, String>> {
-        let Some(target) = self.target.clone() else { return Ok(Ok(None)) };
+    ) -> Result<Recorded> {
+        let Some(target) = self.target.clone() else { return Ok(Recorded::Nowhere) };
         let settings = &self.job.world.settings;
         let limit = settings.limits.history;
         if let Some(trouble) = &self.trouble {
-            return Ok(Err(trouble.clone()));
+            return Ok(Recorded::Failed(trouble.clone()));
         } else if bytes > limit {
-            return Ok(Err(format!(
-                "its {bytes} bytes are more than the history's {limit} (--max-history)"
-            )));
+            let why =
+                format!("its {bytes} bytes are more than the history's {limit} (--max-history)");
+            return Ok(Recorded::Failed(why));
         }
         let entry = Entry {
             v: VERSION,
@@ -118,32 +128,52 @@ impl<'j, 'w> Change<'j, 'w> {
             source: self.source.clone().filter(|_| matches!(effect, Effect::Moved { .. })),
             effect,
         };
-        let own = self.shelves.iter().filter(|shelf| entry.belongs_in(&shelf.history.name));
-        let begun = own.map(|shelf| shelf.begin(&entry)).collect::<Result<Vec<_>>>();
-        match begun.and_then(|mut dirs| dirs.pop().map(|dir| save(&dir).map(|()| dir)).transpose())
-        {
-            Ok(dir) => {
-                self.pending = dir.clone().map(|dir| Pending { entry, dir, bytes });
-                Ok(Ok(dir))
+        match self.write_pending(&entry, save) {
+            Ok(None) => Ok(Recorded::Nowhere),
+            Ok(Some(dir)) => {
+                self.pending = Some(Pending { entry, dir: dir.clone(), bytes });
+                Ok(Recorded::In(dir))
             }
             Err(error) => {
-                self.shelves.iter().for_each(Shelf::abandon);
-                if error.is_stop() { Err(error) } else { Ok(Err(unwritable(&error))) }
+                self.withdraw();
+                if error.is_stop() { Err(error) } else { Ok(Recorded::Failed(unwritable(&error))) }
             }
         }
     }
 
-    /// The same, for a change that goes ahead, with a note, even if it cannot be kept.
+    /// Only a move stands in two histories, and it saves nothing.
+    fn write_pending(
+        &self,
+        entry: &Entry,
+        save: impl FnOnce(&Dir) -> Result<()>,
+    ) -> Result<Option<Dir>> {
+        let mut last = None;
+        for shelf in self.shelves.iter().filter(|shelf| entry.belongs_in(&shelf.history.name)) {
+            last = Some(shelf.begin(entry)?);
+        }
+        if let Some(dir) = &last {
+            save(dir)?;
+        }
+        Ok(last)
+    }
+
+    /// As [`try_record`](Self::try_record), for a change that goes ahead, with a note, even if it
+    /// cannot be kept.
     pub(super) fn record(
         &mut self,
         effect: Effect,
         bytes: u64,
         save: impl FnOnce(&Dir) -> Result<()>,
     ) -> Result<Option<Dir>> {
-        self.try_record(effect, bytes, save)?.or_else(|why| {
-            self.job.note(format!("This change cannot be undone, because {why}."));
-            self.record_irreversible().map(|()| None)
-        })
+        match self.try_record(effect, bytes, save)? {
+            Recorded::In(dir) => return Ok(Some(dir)),
+            Recorded::Nowhere => {}
+            Recorded::Failed(why) => {
+                self.job.note(format!("This change cannot be undone, because {why}."));
+                self.record_irreversible()?;
+            }
+        }
+        Ok(None)
     }
 
     /// Marks the spot, so that stepping back does not pass over this change in silence.
@@ -155,8 +185,9 @@ impl<'j, 'w> Change<'j, 'w> {
     pub(super) fn sync(&self) -> Result<()> {
         let Some(Pending { dir, .. }) = &self.pending else { return Ok(()) };
         for name in [entry::RECORD, entry::BEFORE, entry::AFTER] {
-            entry::open(dir, name)
-                .map_or(Ok(()), |saved| saved.file.sync_all().on(inside(dir, name).path))?;
+            if let Some(saved) = entry::open(dir, name) {
+                saved.file.sync_all().on(inside(dir, name).path)?;
+            }
         }
         dir.sync();
         self.shelves.iter().for_each(|shelf| shelf.history.dir.sync());
@@ -164,7 +195,7 @@ impl<'j, 'w> Change<'j, 'w> {
     }
 
     /// Withdraws the pending entry of an act that has not begun.
-    pub(super) fn withdraw(&mut self) {
+    fn withdraw(&mut self) {
         self.shelves.iter().for_each(Shelf::abandon);
         self.pending = None;
     }
@@ -173,9 +204,8 @@ impl<'j, 'w> Change<'j, 'w> {
     pub(super) fn finish(mut self, outcome: Result<()>) -> Result<()> {
         let Some(Pending { entry, dir, bytes }) = self.pending.take() else { return outcome };
         let reversible = entry.effect != Effect::Irreversible;
-        if outcome
-            .as_ref()
-            .is_err_and(|error| !recover::after_failure(self.job.world, &entry, &dir, error))
+        if let Err(error) = &outcome
+            && !recover::after_failure(self.job.world, &entry, &dir, error)
         {
             self.withdraw();
             return outcome.map_err(|error| match error {

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use beneath_protocol::path::{show, unescape};
 use jiff::Timestamp;
 use rustix::fs::OFlags;
+use rustix::rand::{GetRandomFlags, getrandom};
 use serde::{Deserialize, Serialize};
 
 use super::inside;
@@ -125,15 +126,10 @@ pub struct Word(String);
 impl Word {
     /// Ten letters. With digits, a model might send it back as a number.
     pub fn random() -> Self {
+        const LETTERS: &[u8; 16] = b"bcdfghjkmnpqrstz";
         let mut bytes = [0u8; 10];
-        rustix::rand::getrandom(&mut bytes, rustix::rand::GetRandomFlags::empty())
-            .expect("the kernel has randomness");
-        Self(
-            bytes
-                .map(|byte| char::from(b"bcdfghjkmnpqrstz"[usize::from(byte % 16)]))
-                .iter()
-                .collect(),
-        )
+        getrandom(&mut bytes, GetRandomFlags::empty()).expect("the kernel has randomness");
+        Self(bytes.iter().map(|byte| char::from(LETTERS[usize::from(byte % 16)])).collect())
     }
 
     pub fn as_str(&self) -> &str {
@@ -242,4 +238,16 @@ pub fn open(dir: &Dir, name: &Name) -> Option<OpenFile> {
     let at = inside(dir, name);
     at.stat().ok().filter(|stat| stat.kind() == Kind::File)?;
     at.open_file(OFlags::RDONLY).ok()
+}
+
+/// The same, if it also still has this SHA-256.
+pub fn open_intact(
+    dir: &Dir,
+    name: &Name,
+    sha256: &str,
+    clock: &Clock,
+) -> Result<Option<OpenFile>> {
+    let Some(saved) = open(dir, name) else { return Ok(None) };
+    let intact = Content::from(&saved).sha256(clock, inside(dir, name).path)? == sha256;
+    Ok(intact.then_some(saved))
 }

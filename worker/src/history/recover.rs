@@ -47,6 +47,7 @@ pub fn remove_empty_parents(roots: &Roots, real: &Path, count: usize) {
     });
 }
 
+/// An interrupted change, and the files as it left them.
 struct Scene<'a> {
     world: &'a World,
     entry: &'a Entry,
@@ -56,6 +57,8 @@ struct Scene<'a> {
 }
 
 impl Scene<'_> {
+    /// Whether the change stands, once it has been completed or taken back. `may_discard` allows
+    /// removing the copy that an unfinished move has made.
     fn happened(&self, may_discard: bool) -> Result<bool> {
         let Some(place) = self.place(&self.entry.target) else { return Ok(self.killed) };
         let there = place.stat.is_some();
@@ -93,18 +96,16 @@ impl Scene<'_> {
         if now == before || now == after {
             return Ok(now != before);
         }
-        let intact = |name, hash: &str| {
-            let saved = entry::open(self.saved, name)?;
-            (Content::from(&saved).sha256(&self.clock, &place.real).ok()? == hash).then_some(saved)
-        };
-        let (Some(old), Some(new)) = (intact(BEFORE, before), intact(AFTER, after)) else {
+        let intact = |name, hash| entry::open_intact(self.saved, name, hash, &self.clock);
+        let (Some(old), Some(new)) = (intact(BEFORE, before)?, intact(AFTER, after)?) else {
             return Ok(true);
         };
         if !self.is_torn(&file, &old, &new)? {
             return Ok(true);
         }
         write::check(self.world, place.at()?, &file)?;
-        write::in_place(place.at()?, &file, (if self.killed { &new } else { &old }).into())?;
+        let whole = if self.killed { &new } else { &old };
+        write::in_place(place.at()?, &file, whole.into())?;
         Ok(self.killed)
     }
 

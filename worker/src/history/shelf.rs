@@ -2,6 +2,7 @@
 
 use std::fs::{File, TryLockError};
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use beneath_protocol::control::HISTORY_AGE;
@@ -12,9 +13,9 @@ use serde::{Deserialize, Serialize};
 use super::entry::{Entry, Label};
 use super::{History, HistoryError, catalog, recover};
 use crate::error::{On, Result};
-use crate::files::{Content, staging, tree};
+use crate::files::{read, staging, tree};
 use crate::job::{Clock, Job, World};
-use crate::paths::{Dir, Kind, Name, NewMode};
+use crate::paths::{At, Dir, Kind, Name, NewMode};
 
 /// The entry of a change that is being made. The lock is held, so there is one at most.
 const PENDING: &Name = &Name::fixed(c"pending");
@@ -22,6 +23,8 @@ const PENDING: &Name = &Name::fixed(c"pending");
 const UNSETTLED: &Name = &Name::fixed(c"unsettled");
 /// What is locked. It holds a [`Ledger`].
 const LEDGER: &Name = &Name::fixed(c"ledger");
+/// It is padded to this length, so that one write replaces all of it.
+const LEDGER_LEN: usize = 256;
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 const RECOUNT_AFTER: Duration = Duration::from_secs(60 * 60);
@@ -49,27 +52,9 @@ impl<'w> Shelf<'w> {
     /// Locks `history`, and settles any change that was interrupted in it.
     pub(super) fn take(world: &'w World, history: &'w History, clock: &Clock) -> Result<Self> {
         let at = history.at(LEDGER);
-        let lock = match at.open_file(OFlags::RDWR) {
-            Ok(opened) => opened.file,
-            Err(_) => {
-                if at.stat().is_ok_and(|stat| stat.kind() != Kind::File) {
-                    staging::discard(at)?;
-                }
-                let created = at.create_file(NewMode::Exactly(0o600));
-                created
-                    .or_else(|error| at.open_file(OFlags::RDWR).map(|o| o.file).or(Err(error)))?
-            }
-        };
-        let start = Instant::now();
-        while let Err(error) = lock.try_lock() {
-            match error {
-                TryLockError::Error(error) => return Err(error).on(at.path),
-                _ if start.elapsed() > LOCK_PATIENCE => return Err(HistoryError::Busy.into()),
-                _ => clock.check()?,
-            }
-            std::thread::park_timeout(Duration::from_millis(1));
-        }
-        let json = Content::Part { file: &lock, start: 0, len: 256 }.read(at.path)?;
+        let lock = open_ledger(at)?;
+        wait_for(&lock, at.path, clock)?;
+        let json = read::up_to(&lock, 0, LEDGER_LEN).on(at.path)?;
         let ledger = serde_json::from_slice(&json).ok();
         let recount = ledger.is_none() || history.count_is_due(RECOUNT_AFTER);
         let mut shelf = Self { history, world, lock, ledger: ledger.unwrap_or_default() };
@@ -134,6 +119,7 @@ impl<'w> Shelf<'w> {
         let Some((entry, dir)) = found else { return staging::discard(at) };
         match recover::after_kill(self.world, root, &entry, &dir) {
             Some(false) => return staging::discard(at),
+            // It waits for a worker that may look, unless it is old or another is waiting already.
             None if name == UNSETTLED && !self.history.is_old(name) => return Ok(()),
             None if at.rename(self.history.at(UNSETTLED)).is_ok() => return Ok(()),
             _ => {}
@@ -168,7 +154,7 @@ impl<'w> Shelf<'w> {
 
     fn save_ledger(&self) {
         let json = serde_json::to_string(&self.ledger).expect("a ledger is plain data");
-        let _ = self.lock.write_all_at(format!("{json:<255}\n").as_bytes(), 0);
+        let _ = self.lock.write_all_at(format!("{json:<0$}\n", LEDGER_LEN - 1).as_bytes(), 0);
     }
 }
 
@@ -210,6 +196,33 @@ impl History {
         }
         due
     }
+}
+
+/// Makes the ledger if it is missing, or if something other than a file has its name.
+fn open_ledger(at: At) -> Result<File> {
+    let open = || at.open_file(OFlags::RDWR).map(|opened| opened.file);
+    if let Ok(file) = open() {
+        return Ok(file);
+    }
+    if at.stat().is_ok_and(|stat| stat.kind() != Kind::File) {
+        staging::discard(at)?;
+    }
+    // Another server may make it first.
+    at.create_file(NewMode::Exactly(0o600)).or_else(|error| open().or(Err(error)))
+}
+
+/// Polls, since a blocking `flock` would heed neither a deadline nor a cancellation.
+fn wait_for(lock: &File, path: &Path, clock: &Clock) -> Result<()> {
+    let start = Instant::now();
+    while let Err(error) = lock.try_lock() {
+        match error {
+            TryLockError::Error(error) => return Err(error).on(path),
+            _ if start.elapsed() > LOCK_PATIENCE => return Err(HistoryError::Busy.into()),
+            _ => clock.check()?,
+        }
+        std::thread::park_timeout(Duration::from_millis(1));
+    }
+    Ok(())
 }
 
 fn is_past_age(second: i64) -> bool {

@@ -16,9 +16,9 @@ use super::shelf::{Shelf, take_all};
 use super::{Change, HistoryError, inside};
 use crate::error::{Error, Result};
 use crate::files::Content;
-use crate::files::fingerprint::{self, QUICK, WHOLE};
-use crate::job::Job;
-use crate::paths::{Kind, OpenFile, Place};
+use crate::files::fingerprint::{self, Effort, QUICK, WHOLE};
+use crate::job::{Clock, Job, World};
+use crate::paths::{At, Kind, Name, OpenFile, Place};
 
 pub enum Which<'a> {
     Id(&'a str),
@@ -66,7 +66,9 @@ pub fn undo_since(job: &mut Job, period: Duration) -> Result<String> {
     let (items, mut standing, mut done) = (catalog::all(job.world)?, Vec::new(), Vec::new());
     each_chain(job, &items, |entry, chain| {
         let recent = entry.time >= start;
-        standing.extend((recent && chain.stands(&entry)).then_some((entry, chain)));
+        if recent && chain.stands(&entry) {
+            standing.push((entry, chain));
+        }
         recent
     })?;
     for (asked, chain) in &standing {
@@ -101,7 +103,11 @@ fn reverse<'w>(
     if needed != agreeing.map(|copy| &copy.history.name).collect() {
         return Err(HistoryError::OneSided(id.into()).into());
     }
-    Reversal { found, id }.run(Change::reversing(job, &found.entry, shelves))?;
+    Reversal { found, id, world: job.world, clock: job.clock }.run(Change::reversing(
+        job,
+        &found.entry,
+        shelves,
+    ))?;
     job.report.touched = found.paths().map(Into::into).collect();
     let path = found.paths().next().map(show).unwrap_or_default();
     let redo =
@@ -133,101 +139,110 @@ impl Chain {
     }
 }
 
+/// Checks that the files are as one entry left them, and makes the opposite change.
 struct Reversal<'a> {
     found: &'a Found<'a>,
+    /// The change that was asked for, at the head of the entry's chain.
     id: &'a str,
+    world: &'a World,
+    clock: &'a Clock<'a>,
 }
 
 impl Reversal<'_> {
     fn run(&self, change: Change) -> Result<()> {
-        let Found { entry, dir, target, source, .. } = self.found;
-        let clock = change.job.clock;
-        let place = self.place(&change, target.as_deref())?;
-        let (real, kind) = (&place.real.clone(), place.kind());
-        let hash = |file: &OpenFile| Content::from(file).sha256(clock, real);
-        let file =
-            || self.require(kind == Some(Kind::File), real).and_then(|()| place.open("write"));
-        let saved = |name, sha256: &str| match entry::open(dir, name) {
-            Some(saved) if hash(&saved)? == sha256 => Ok(saved),
-            _ => Err(self.damaged()),
-        };
-        let matches = |effort, expected: &String| {
-            self.require(
-                kind.is_some() && fingerprint::of(place.at()?, effort, clock)? == *expected,
-                real,
-            )
-        };
-        match &entry.effect {
+        let place = self.place(self.found.target.as_deref())?;
+        let real = &place.real;
+        match &self.found.entry.effect {
             Effect::Irreversible => Err(HistoryError::Irreversible(self.id.into()).into()),
             Effect::Created { fingerprint, parents } => {
-                matches(WHOLE, fingerprint)?;
+                self.require_tree(&place, WHOLE, fingerprint)?;
                 change.delete(place.at()?, *parents, false)
             }
             Effect::Deleted { fingerprint, parents } => {
-                self.require(kind.is_none() && place.missing_parents() <= *parents, real)?;
-                let saved = inside(dir, BEFORE);
-                let now = saved
-                    .stat_if_there()?
-                    .map(|_| fingerprint::of(saved, QUICK, clock))
-                    .transpose()?;
-                if now.is_none() || (fingerprint.is_some() && *fingerprint != now) {
-                    return Err(self.damaged());
-                }
-                change.restore(saved, place)
+                self.require_vacant(&place, *parents)?;
+                change.restore(self.saved_tree(fingerprint.as_deref())?, place)
             }
             Effect::Rewrote { before, after } => {
-                let file = file()?;
-                self.require(hash(&file)? == *after, real)?;
-                change.overwrite(place.at()?, &file, (&saved(BEFORE, before)?).into())
+                let file = self.require_file(&place)?;
+                self.require(Content::from(&file).sha256(self.clock, real)? == *after, real)?;
+                let old = self.saved_file(BEFORE, before)?;
+                change.overwrite(place.at()?, &file, Content::from(&old))
             }
             Effect::Appended(tail) => {
-                let file = file()?;
+                let file = self.require_file(&place)?;
                 let whole = Content::from(&file);
-                let now = Tail::of(
-                    whole.part(0..tail.start),
-                    whole.part(tail.start..u64::MAX),
-                    clock,
-                    real,
-                )?;
-                self.require(now == *tail, real)?;
+                let (head, added) = (whole.part(0..tail.start), whole.part(tail.start..u64::MAX));
+                self.require(Tail::of(head, added, self.clock, real)? == *tail, real)?;
                 change.truncate(place.at()?, &file, tail.start)
             }
             Effect::Truncated(tail) => {
-                let (file, cut) = (file()?, saved(AFTER, &tail.sha256)?);
-                self.require(Tail::of((&file).into(), (&cut).into(), clock, real)? == *tail, real)?;
-                change.append(place.at()?, &file, (&cut).into())
+                let file = self.require_file(&place)?;
+                let saved = self.saved_file(AFTER, &tail.sha256)?;
+                let (head, cut) = (Content::from(&file), Content::from(&saved));
+                self.require(Tail::of(head, cut, self.clock, real)? == *tail, real)?;
+                change.append(place.at()?, &file, cut)
             }
             Effect::Moved { fingerprint } => {
-                let origin = self.place(&change, source.as_deref())?;
-                self.require(origin.stat.is_none() && origin.missing_parents() == 0, &origin.real)?;
-                matches(QUICK, fingerprint)?;
+                let origin = self.place(self.found.source.as_deref())?;
+                self.require_vacant(&origin, 0)?;
+                self.require_tree(&place, QUICK, fingerprint)?;
                 change.rename(place.at()?, origin.at()?)
             }
         }
     }
 
     /// No link is followed: one that now stands on the way means that the path has changed.
-    fn place(&self, change: &Change, real: Option<&Path>) -> Result<Place> {
+    fn place(&self, real: Option<&Path>) -> Result<Place> {
         let real = real.ok_or_else(|| HistoryError::OneSided(self.id.into()))?;
-        change.job.world.roots.exactly(real).or_else(|error| {
-            self.require(!matches!(error.errno(), Some(Errno::LOOP | Errno::NOTDIR)), real)
-                .and(Err(error))
+        self.world.roots.exactly(real).map_err(|error| match error.errno() {
+            Some(Errno::LOOP | Errno::NOTDIR) => self.changed(real),
+            _ => error,
         })
     }
 
+    fn require_file(&self, place: &Place) -> Result<OpenFile> {
+        self.require(place.kind() == Some(Kind::File), &place.real)?;
+        place.open("write")
+    }
+
+    fn require_tree(&self, place: &Place, effort: Effort, expected: &str) -> Result<()> {
+        self.require(place.stat.is_some(), &place.real)?;
+        self.require(fingerprint::of(place.at()?, effort, self.clock)? == expected, &place.real)
+    }
+
+    /// Nothing is there, and at most `parents` of the directories above are missing.
+    fn require_vacant(&self, place: &Place, parents: usize) -> Result<()> {
+        self.require(place.stat.is_none() && place.missing_parents() <= parents, &place.real)
+    }
+
     fn require(&self, unchanged: bool, real: &Path) -> Result<()> {
-        if unchanged {
-            Ok(())
-        } else {
-            Err(HistoryError::ChangedSince(self.id.into(), real.into()).into())
+        if unchanged { Ok(()) } else { Err(self.changed(real)) }
+    }
+
+    fn saved_file(&self, name: &Name, sha256: &str) -> Result<OpenFile> {
+        entry::open_intact(&self.found.dir, name, sha256, self.clock)?.ok_or_else(|| self.damaged())
+    }
+
+    /// What a delete put away.
+    fn saved_tree(&self, expected: Option<&str>) -> Result<At<'_>> {
+        let saved = inside(&self.found.dir, BEFORE);
+        if saved.stat_if_there()?.is_none() {
+            return Err(self.damaged());
+        }
+        match expected {
+            Some(expected) if fingerprint::of(saved, QUICK, self.clock)? != expected => {
+                Err(self.damaged())
+            }
+            _ => Ok(saved),
         }
     }
 
+    fn changed(&self, real: &Path) -> Error {
+        HistoryError::ChangedSince(self.id.into(), real.into()).into()
+    }
+
     fn damaged(&self) -> Error {
-        HistoryError::Unreadable(
-            self.id.into(),
-            "the content that it kept is damaged or has been changed",
-        )
-        .into()
+        let why = "the content that it kept is damaged or has been changed";
+        HistoryError::Unreadable(self.id.into(), why).into()
     }
 }
