@@ -84,12 +84,12 @@ impl<'w> Job<'w> {
     fn fit_notes(&mut self) {
         let mut room = self.room_for_notes() - 2 * NOTE_ENVELOPE;
         let notes = &mut self.report.notes;
-        let dropped = notes.iter().rposition(|note| {
-            let size = encoded_len(note) + NOTE_ENVELOPE;
-            room.checked_sub(size).map(|left| room = left).is_none()
-        });
-        if let Some(last) = dropped {
-            notes.splice(..=last, [format!("{} more notes did not fit.", last + 1)]);
+        for index in (0..notes.len()).rev() {
+            let Some(left) = room.checked_sub(encoded_len(&notes[index]) + NOTE_ENVELOPE) else {
+                notes.splice(..=index, [format!("{} more notes did not fit.", index + 1)]);
+                return;
+            };
+            room = left;
         }
     }
 }

@@ -13,6 +13,7 @@ pub struct Page {
     measured: usize,
     /// Rows passed over or taken so far.
     seen: u64,
+    /// Whether something has been turned away.
     more: bool,
 }
 
@@ -24,11 +25,14 @@ impl Page {
 
     /// Adds the row that `parts` make up. Returns whether more are wanted.
     pub fn push(&mut self, parts: &[&str]) -> bool {
-        if let Some(taken) = self.seen.checked_sub(self.offset) {
-            self.more = self.more || taken == self.limit || !self.write(taken > 0, parts);
+        if let Some(taken) = self.seen.checked_sub(self.offset)
+            && (self.more || taken == self.limit || !self.write(taken > 0, parts))
+        {
+            self.more = true;
+            return false;
         }
-        self.seen += u64::from(!self.more);
-        !self.more
+        self.seen += 1;
+        true
     }
 
     /// Adds a line to the last row. Returns whether it fitted.
@@ -40,7 +44,9 @@ impl Page {
     /// Writes all of `parts`, or nothing if they do not fit.
     fn write(&mut self, new_line: bool, parts: &[&str]) -> bool {
         let start = self.text.len();
-        self.text.extend(new_line.then_some('\n'));
+        if new_line {
+            self.text.push('\n');
+        }
         parts.iter().for_each(|part| self.text.push_str(part));
         // No byte takes more than six when escaped, and measuring is quicker in long stretches.
         let unmeasured = &self.text[self.measured..];

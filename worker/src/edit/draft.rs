@@ -104,21 +104,25 @@ impl<'a> Draft<'a> {
         loop {
             let first =
                 |old: &Written| fresh.peek().is_none_or(|new| old.range.start <= new.range.start);
-            let (Written { range, growth }, moves) = match earlier.next_if(first) {
-                Some(old) => (old, false),
-                None => match fresh.next() {
-                    Some(new) => (new, true),
-                    None => break,
-                },
+            let (Written { range, growth }, is_fresh) = if let Some(old) = earlier.next_if(first) {
+                (old, false)
+            } else if let Some(new) = fresh.next() {
+                (new, true)
+            } else {
+                break;
             };
+            // A range that overlaps the last becomes part of it.
             if range.start >= end {
                 let start = range.start.strict_add_signed(shift);
                 self.written.push(Written { range: start..start, growth: 0 });
             }
-            (shift, end) = (shift + if moves { growth } else { 0 }, end.max(range.end));
+            if is_fresh {
+                shift += growth;
+            }
+            end = end.max(range.end);
             if let Some(last) = self.written.last_mut() {
-                (last.range.end, last.growth) =
-                    (end.strict_add_signed(shift), last.growth + growth);
+                last.range.end = end.strict_add_signed(shift);
+                last.growth += growth;
             }
         }
         if self.written.len() > MAX_PLACES { Err(Problem::TooMany) } else { Ok(()) }

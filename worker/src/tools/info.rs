@@ -5,6 +5,7 @@ use std::path::Path;
 
 use beneath_protocol::path::show;
 use beneath_protocol::tools::GetFileInfo;
+use rustix::fs::StatxTimestamp;
 
 use crate::dates;
 use crate::error::Result;
@@ -15,14 +16,13 @@ use crate::paths::{Access, Kind};
 pub fn file(job: &mut Job, GetFileInfo { path, hash }: GetFileInfo) -> Result<String> {
     let place = job.world.roots.find(&path, Access::Read)?;
     let stat = place.existing()?;
+    let date = |time: StatxTimestamp| {
+        // JavaScript rounds to a millisecond first.
+        let rounds_up = time.tv_nsec >= 999_500_000;
+        dates::javascript(time.tv_sec.saturating_add(rounds_up.into()), &job.world.zone)
+    };
     let [created, modified, accessed] =
-        [stat.0.stx_btime, stat.0.stx_mtime, stat.0.stx_atime].map(|time| {
-            // JavaScript rounds to a millisecond first.
-            dates::javascript(
-                time.tv_sec.saturating_add((time.tv_nsec >= 999_500_000).into()),
-                &job.world.zone,
-            )
-        });
+        [stat.0.stx_btime, stat.0.stx_mtime, stat.0.stx_atime].map(date);
     let mut text = format!(
         "size: {}\ncreated: {created}\nmodified: {modified}\naccessed: {accessed}\n\
          isDirectory: {}\nisFile: {}\npermissions: {:03o}\nhardLinks: {}",

@@ -22,7 +22,11 @@ pub fn names(
     let roots = &job.world.roots;
     let (_, entries) = visible(roots, roots.find(&path, Access::Read)?.at()?)?;
     let mut page = Page::new(offset, limit, job.room());
-    entries.iter().all(|entry| page.push(&[mark(entry.kind), &show(&entry.name)]));
+    for Entry { name, kind } in &entries {
+        if !page.push(&[mark(*kind), &show(name)]) {
+            break;
+        }
+    }
     Ok(page.finish(job, "entries"))
 }
 
@@ -52,15 +56,20 @@ pub fn sizes(job: &mut Job, args: ListDirectoryWithSizes) -> Result<String> {
     }
 
     let mut page = Page::new(args.offset, args.limit, job.room().saturating_sub(SUMMARY));
-    rows.iter().all(|(name, kind, size)| {
+    for (name, kind, size) in &rows {
         let size = match kind {
             Kind::Directory => String::new(),
             _ => format!("{:>10}", size.map_or("unknown".into(), human)),
         };
         let padding = " ".repeat(30usize.saturating_sub(name.encode_utf16().count()) + 1);
-        page.push(&[mark(*kind), name, &padding, &size])
-    });
+        if !page.push(&[mark(*kind), name, &padding, &size]) {
+            break;
+        }
+    }
     let mut text = page.finish(job, "entries");
+    if !text.is_empty() {
+        text.push('\n');
+    }
 
     let files: Vec<_> =
         rows.iter().filter(|row| row.1 != Kind::Directory).map(|row| row.2).collect();
@@ -70,7 +79,6 @@ pub fn sizes(job: &mut Job, args: ListDirectoryWithSizes) -> Result<String> {
         1 => " (excludes 1 file of unknown size)".into(),
         count => format!(" (excludes {count} files of unknown size)"),
     };
-    text.extend((!text.is_empty()).then_some('\n'));
     let (files, directories) = (files.len(), rows.len() - files.len());
     Ok(format!(
         "{text}\nTotal: {files} files, {directories} directories\nCombined size: {total}{unknown}"
@@ -84,9 +92,10 @@ fn mark(kind: Kind) -> &'static str {
 /// In integers, because JavaScript rounds a tie up and Rust's floats round it to even.
 fn human(bytes: u64) -> String {
     let power = (bytes.max(1).ilog2() / 10).min(4);
-    let Some(unit) = ["KB", "MB", "GB", "TB"].get((power as usize).wrapping_sub(1)) else {
+    if power == 0 {
         return format!("{bytes} B");
-    };
+    }
+    let unit = ["KB", "MB", "GB", "TB"][power as usize - 1];
     let hundredths = ((u128::from(bytes) * 200) >> (10 * power)).div_ceil(2);
     format!("{}.{:02} {unit}", hundredths / 100, hundredths % 100)
 }

@@ -26,12 +26,12 @@ pub fn multiple(
     let (mut text, mut room, count) = (String::new(), job.room(), paths.len());
     for (index, path) in paths.into_iter().enumerate() {
         job.clock.check()?;
-        let (noted, args) =
-            (job.report.notes.len(), ReadTextFile { path, line_numbers, ..Default::default() });
+        let noted = job.report.notes.len();
+        let args = ReadTextFile { path, line_numbers, ..Default::default() };
         let path = &args.path;
         let frame = encoded_len(path) + encoded_len(BETWEEN) + 16;
-        let parts = match read_text(job, &args, room.saturating_sub(frame)) {
-            Ok(content) => [":\n".into(), content, "\n".into()],
+        let (before, body, after) = match read_text(job, &args, room.saturating_sub(frame)) {
+            Ok(content) => (":\n", content, "\n"),
             Err(error) if error.is_stop() => return Err(error),
             Err(error) => {
                 job.report.partly_denied |= error.cause() == Cause::Denied;
@@ -39,13 +39,13 @@ pub fn multiple(
                 {
                     job.note("Left out, as the reply has no room for it. Read it on its own.");
                 }
-                [": Error - ".into(), error.to_string(), String::new()]
+                (": Error - ", error.to_string(), "")
             }
         };
         for note in &mut job.report.notes[noted..] {
             *note = format!("{}: {note}", printable(path));
         }
-        let Some(left) = room.checked_sub(frame + encoded_len(&parts[1])) else {
+        let Some(left) = room.checked_sub(frame + encoded_len(&body)) else {
             job.note(format!(
                 "The reply is full, so the last {} of the paths were left out. Read them separately.",
                 count - index
@@ -53,11 +53,7 @@ pub fn multiple(
             break;
         };
         room = left;
-        text.extend(
-            [if index > 0 { BETWEEN } else { "" }, path]
-                .into_iter()
-                .chain(parts.iter().map(String::as_str)),
-        );
+        text.extend([if index > 0 { BETWEEN } else { "" }, path, before, &body, after]);
     }
     Ok(text)
 }

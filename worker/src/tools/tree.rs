@@ -75,13 +75,13 @@ impl Json {
         };
         self.room = left;
         self.close_to(*depth);
-        self.text.extend((!self.text.ends_with('[')).then_some(','));
+        if !self.text.ends_with('[') {
+            self.text.push(',');
+        }
         self.line(4 * depth - 2, &["{"]);
         self.line(4 * depth, &["\"name\": ", &name, ","]);
-        self.line(
-            4 * depth,
-            &["\"type\": ", if *kind == Kind::Directory { "\"directory\"" } else { "\"file\"" }],
-        );
+        let kind = if *kind == Kind::Directory { "directory" } else { "file" };
+        self.line(4 * depth, &["\"type\": \"", kind, "\""]);
         if *entered {
             self.text.push(',');
             self.line(4 * depth, &["\"children\": ["]);

@@ -103,7 +103,7 @@ impl Reader<'_> {
                 relative.truncate(here.relative.len());
                 relative.push_str(&show(&entry.name));
             }
-            if gitignore && entry.name == *GIT || excludes.covers(&relative, is_directory) {
+            if (gitignore && entry.name == *GIT) || excludes.covers(&relative, is_directory) {
                 continue;
             }
             if !here.ignores.is_empty() {

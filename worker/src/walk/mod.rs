@@ -130,7 +130,7 @@ impl Tour<'_, '_> {
                 depth,
                 entered: *entered,
             };
-            if !(self.visit)(&visit) || *entered && !self.enter(index, readers)? {
+            if !(self.visit)(&visit) || (*entered && !self.enter(index, readers)?) {
                 return Ok(false);
             }
         }

@@ -125,19 +125,21 @@ impl Queue<'_, '_, '_> {
             _ => self.results.skip(Skipped::Special, 1),
         }
         if self.batch.len() == BATCH {
-            self.crew
-                .add(self.added, std::mem::replace(&mut self.batch, Vec::with_capacity(BATCH)));
-            self.added += 1;
+            self.hand_over();
             self.take_until(WINDOW);
         }
         !self.results.is_full()
     }
 
     fn drain(&mut self) {
-        let last = std::mem::take(&mut self.batch);
-        self.crew.add(self.added, last);
-        self.added += 1;
+        self.hand_over();
         self.take_until(0);
+    }
+
+    fn hand_over(&mut self) {
+        let batch = std::mem::replace(&mut self.batch, Vec::with_capacity(BATCH));
+        self.crew.add(self.added, batch);
+        self.added += 1;
     }
 
     fn take_until(&mut self, left: usize) {
