@@ -1,4 +1,4 @@
-//! Reads open files, and changes files so that a kill or a full disk leaves the old state or the new.
+//! Reads files, and changes them so that a kill or a full disk leaves the old state or the new.
 
 mod content;
 pub mod copy;
