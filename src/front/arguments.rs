@@ -137,7 +137,7 @@ fn type_of(value: &Value) -> &'static str {
 }
 
 /// `dry_run` is `dryRun`.
-fn same_name(name: &str, given: &str) -> bool {
+pub fn same_name(name: &str, given: &str) -> bool {
     let letters = given.bytes().filter(|byte| !matches!(byte, b'_' | b'-'));
     letters
         .map(|byte| byte.to_ascii_lowercase())

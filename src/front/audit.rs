@@ -1,21 +1,53 @@
 //! Describes calls for the audit log: which tool, which paths and what came of it, never content.
 
+use std::sync::Arc;
 use std::time::Instant;
 
-use beneath_protocol::control::{CallRecord, CallResult, MAX_REQUEST, Outcome};
+use beneath_protocol::control::{Auditing, CallRecord, CallResult, MAX_REQUEST, Outcome};
 use beneath_protocol::path::show;
 use rmcp::model::JsonObject;
 use serde_json::Value;
 
-use super::arguments::parse_json;
-use super::dispatch::Reply;
-use super::excerpt;
+use super::arguments::{parse_json, same_name};
+use super::broker::Broker;
+use super::reply::Reply;
+use super::trouble::Trouble;
+use super::{MAX_PATH, excerpt};
 
 /// The arguments that name files.
 const PATH_KEYS: [&str; 6] = ["path", "paths", "source", "destination", "left", "right"];
-/// No longer path can be resolved.
-const MAX_PATH: usize = 16 << 10;
 
+pub struct Auditor {
+    broker: Arc<Broker>,
+    auditing: Auditing,
+}
+
+impl Auditor {
+    pub fn new(broker: Arc<Broker>, auditing: Auditing) -> Self {
+        Self { broker, auditing }
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.auditing != Auditing::Off
+    }
+
+    /// Where records are required, a change is recorded before it is made.
+    pub fn announce(&self, subject: &Subject) -> Result<(), Trouble> {
+        let may_go_on =
+            self.auditing != Auditing::Required || self.broker.record(subject.intent(), true);
+        may_go_on.then_some(()).ok_or(Trouble::Unrecorded)
+    }
+
+    /// A change that has been made stays made, but no other result is given out unrecorded.
+    pub fn record(&self, subject: Subject, reply: Reply, writes: bool) -> Reply {
+        let required = self.auditing == Auditing::Required;
+        let recorded =
+            !self.is_on() || self.broker.record(subject.record(&reply, writes), required);
+        if recorded || writes { reply } else { Err(Trouble::Unrecorded.into()) }
+    }
+}
+
+/// One call, as its record will show it.
 pub struct Subject {
     tool: String,
     paths: Vec<String>,
@@ -35,9 +67,8 @@ impl Subject {
     pub fn add_arguments(&mut self, arguments: &JsonObject, schema: Option<&Value>) {
         let declared =
             |key: &&str| schema.is_none_or(|schema| schema["properties"].get(key).is_some());
-        let plain = |key: &str| key.replace(['_', '-'], "").to_ascii_lowercase();
         for wanted in PATH_KEYS.into_iter().filter(declared) {
-            for (_, value) in arguments.iter().filter(|(key, _)| plain(key) == wanted) {
+            for (_, value) in arguments.iter().filter(|(key, _)| same_name(wanted, key)) {
                 let parsed = value
                     .as_str()
                     .filter(|_| wanted == "paths")
@@ -64,7 +95,7 @@ impl Subject {
         self.omitted == 0
     }
 
-    pub fn intent(&self) -> CallRecord {
+    fn intent(&self) -> CallRecord {
         CallRecord {
             tool: self.tool.clone(),
             paths: self.paths.clone(),
@@ -73,7 +104,7 @@ impl Subject {
         }
     }
 
-    pub fn record(mut self, reply: &Reply, writes: bool) -> CallRecord {
+    fn record(mut self, reply: &Reply, writes: bool) -> CallRecord {
         let (outcome, bytes) = match reply {
             Ok((success, body)) => {
                 success.touched.iter().for_each(|path| self.add(&show(&**path)));

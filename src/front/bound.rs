@@ -7,7 +7,7 @@ use beneath_protocol::budget::{encoded_len, fit};
 use beneath_protocol::work::{Cause, Failure};
 use rmcp::model::RequestId;
 
-use super::dispatch::{Body, Reply};
+use super::reply::{Body, Reply, base64_len};
 
 /// The JSON around a result in any revision, and around one note.
 const ENVELOPE: usize = 240;
@@ -74,8 +74,4 @@ fn cut(text: &mut String, notes: &mut Vec<String>, room: usize) {
     }
     notes.retain(|note| !note.is_empty());
     notes.push(CUT.into());
-}
-
-fn base64_len(bytes: &[u8]) -> usize {
-    bytes.len().div_ceil(3) * 4
 }

@@ -5,9 +5,12 @@ use std::sync::{Arc, OnceLock};
 use beneath_protocol::tools::{
     Effect, ListChanges, QueryCode, ReadMediaFile, ReadMultipleFiles, SPECS, Spec,
 };
+use beneath_protocol::work::{Cause, Failure};
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
+
+use super::excerpt;
 
 pub struct Catalog(Vec<Offer>);
 
@@ -28,8 +31,13 @@ impl Catalog {
         self.0.iter().find(|offer| offer.spec.name == name)
     }
 
-    pub fn names(&self) -> String {
-        self.0.iter().map(|offer| offer.spec.name).collect::<Vec<_>>().join(", ")
+    /// The answer to a call of a tool that [`find`](Self::find) does not know.
+    pub fn not_offered(&self, name: &str) -> Failure {
+        let exists = SPECS.iter().any(|spec| spec.name == name);
+        let (cause, why) =
+            if exists { (Cause::Denied, "is turned off") } else { (Cause::Other, "not found") };
+        let offered = self.0.iter().map(|offer| offer.spec.name).collect::<Vec<_>>().join(", ");
+        Failure::new(cause, format!("Tool {} {why}. This server offers: {offered}.", excerpt(name)))
     }
 
     pub fn list(&self) -> Vec<Tool> {

@@ -14,6 +14,8 @@ use super::scan::MAX_ID;
 
 /// The most that a message may hold besides a tool's arguments. rmcp copies it many times over.
 const MAX_ENVELOPE: usize = 1 << 20;
+// So any list of roots fits in one request to the broker.
+const _: () = assert!(MAX_ENVELOPE < beneath_protocol::control::MAX_REQUEST);
 
 pub enum Incoming {
     /// With the memory that it takes until it is answered.

@@ -14,6 +14,7 @@ use tokio::sync::mpsc;
 use super::lock;
 use super::outbox::Outbox;
 use super::port::Port;
+use super::trouble::Fate;
 
 const BUFFER: usize = 16 << 10;
 
@@ -25,15 +26,15 @@ pub struct Link {
     outbox: Outbox,
     /// `None` once the worker can say no more.
     waiting: Mutex<Option<HashMap<u64, mpsc::Sender<Event>>>>,
-    /// Set when the worker is replaced: to its fault, or to `None` if the roots changed.
-    pub ended: OnceLock<Option<Fault>>,
+    /// Set when the worker is replaced.
+    pub fate: OnceLock<Fate>,
 }
 
 impl Link {
     pub fn new(fd: OwnedFd) -> io::Result<Self> {
         let port = Arc::new(Port::new(fd)?);
         let (outbox, waiting) = (Outbox::new(port.clone()), Mutex::new(Some(HashMap::new())));
-        Ok(Self { port, outbox, waiting, ended: OnceLock::new() })
+        Ok(Self { port, outbox, waiting, fate: OnceLock::new() })
     }
 
     /// Sends the frame of call `id`. What comes back closes early if the worker is lost.

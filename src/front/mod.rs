@@ -1,7 +1,8 @@
 //! The front: it reads the client's bytes, and can open no file.
 //!
 //! A request goes `lines` → `incoming` → `transport` → rmcp → `server` → `arguments` →
-//! `dispatch` → `link` → the worker. Its result comes back through `reply` and `outbox`.
+//! `dispatch` → `runner` → `link` → the worker. Its result comes back through `bound`, `reply`
+//! and `outbox`.
 
 mod arguments;
 mod audit;
@@ -19,11 +20,14 @@ mod outbox;
 mod port;
 mod references;
 mod reply;
+mod roots;
+mod runner;
 mod scan;
 mod server;
 mod shell;
 mod table;
 mod transport;
+mod trouble;
 mod uri;
 
 use std::error::Error;
@@ -40,6 +44,9 @@ use self::broker::Broker;
 use self::dispatch::Dispatcher;
 use self::port::Port;
 use crate::service::greeting;
+
+/// No longer path can be resolved, even if it is all escapes.
+const MAX_PATH: usize = 16 << 10;
 
 /// The whole life of a front process.
 pub fn run() -> Result<ExitCode, Box<dyn Error>> {
@@ -78,10 +85,10 @@ pub fn run() -> Result<ExitCode, Box<dyn Error>> {
             ))
         }
         Errand::Call { tool, arguments } => {
-            runtime.block_on(shell::call(&*start(broker)?, tool, arguments.as_deref(), terminal))
+            runtime.block_on(shell::call(&start(broker)?, tool, arguments.as_deref(), terminal))
         }
         Errand::Command(command) => {
-            runtime.block_on(shell::command(&*start(broker)?, command, terminal))
+            runtime.block_on(shell::command(&start(broker)?, command, terminal))
         }
         Errand::Probe(probe) => {
             let attempt = Attempt::new(probe.clone()).ok_or("there is no such act")?;

@@ -5,15 +5,32 @@ use std::path::Path;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use beneath_protocol::budget::encoded_len;
-use beneath_protocol::work::{Cause, Failure, FileReference};
+use beneath_protocol::path::RawPath;
+use beneath_protocol::work::{Cause, Failure, FileReference, Success};
 use rmcp::model::{CallToolResult, ContentBlock, ErrorData, ResourceContents};
 use serde_json::{Value, json};
 
-use super::dispatch::{Body, Reply};
 use super::{media, uri};
 
 /// Room for the JSON-RPC frame, a URI and notes.
 const ENVELOPE: usize = 16 << 10;
+
+pub type Reply = Result<(Success, Body), Failure>;
+
+pub enum Body {
+    Text(String),
+    /// A file's real path and its bytes.
+    File(RawPath, Vec<u8>),
+}
+
+impl Body {
+    pub fn len(&self) -> u64 {
+        match self {
+            Self::Text(text) => text.len() as u64,
+            Self::File(_, bytes) => bytes.len() as u64,
+        }
+    }
+}
 
 pub fn tool(reply: Reply, limit: usize) -> CallToolResult {
     let (first, mut structured, notes, failed) = match reply {
@@ -31,7 +48,7 @@ pub fn tool(reply: Reply, limit: usize) -> CallToolResult {
         }
         Ok((success, Body::File(path, bytes))) => {
             let block = media_block(&path, &bytes);
-            let fits_twice = bytes.len().div_ceil(3) * 8 + 2 * ENVELOPE <= limit;
+            let fits_twice = 2 * (base64_len(&bytes) + ENVELOPE) <= limit;
             let structured = fits_twice.then(|| json!({"content": [block]}));
             (block, structured, success.notes, false)
         }
@@ -88,4 +105,8 @@ fn media_block(path: &Path, bytes: &[u8]) -> ContentBlock {
             ResourceContents::blob(data, uri::from_path(path)).with_mime_type(media::UNKNOWN),
         ),
     }
+}
+
+pub fn base64_len(bytes: &[u8]) -> usize {
+    bytes.len().div_ceil(3) * 4
 }

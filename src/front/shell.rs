@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use super::arguments::parse_json;
 use super::audit::Subject;
-use super::dispatch::{Body, Caller, Dispatcher, Reply};
+use super::dispatch::{Caller, Dispatcher};
+use super::reply::{Body, Reply};
 use super::table::table;
 
 const USAGE_ERROR: u8 = 2;
@@ -32,22 +33,14 @@ pub async fn call(
         }
     };
     let reply = dispatcher.tool(tool, arguments, Caller::default()).await;
-    let is_content = dispatcher
-        .catalog
-        .find(tool)
-        .is_some_and(|offer| [ReadTextFile::SPEC.name, "read_file"].contains(&offer.spec.name));
-    let is_query =
-        dispatcher.catalog.find(tool).is_some_and(|offer| offer.spec.name == QueryCode::SPEC.name);
-    print(
-        reply.unwrap_or_else(|unknown| Err(Failure::new(Cause::Other, unknown))),
-        terminal,
-        |text| match terminal {
-            true if is_query => line(printable(&table(&text).unwrap_or(text))),
-            true => line(printable(&text)),
-            false if is_content => text,
-            false => line(text),
-        },
-    )
+    let reply = reply.unwrap_or_else(|unknown| Err(Failure::new(Cause::Other, unknown)));
+    let name = dispatcher.catalog.find(tool).map_or("", |offer| offer.spec.name);
+    print(reply, terminal, |text| match terminal {
+        true if name == QueryCode::SPEC.name => line(printable(&table(&text).unwrap_or(text))),
+        true => line(printable(&text)),
+        false if [ReadTextFile::SPEC.name, "read_file"].contains(&name) => text,
+        false => line(text),
+    })
 }
 
 pub async fn command(dispatcher: &Dispatcher, command: &Command, terminal: bool) -> ExitCode {

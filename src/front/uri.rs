@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
+use super::MAX_PATH;
+
 /// What Node's `pathToFileURL` escapes.
 #[rustfmt::skip]
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
@@ -29,7 +31,7 @@ pub fn to_path(uri: &str) -> Result<PathBuf, &'static str> {
         return Err("it must name no host, and an absolute path, as in file:///home/me/notes.md");
     } else if path.contains("%2f") || path.contains("%2F") {
         return Err("a name cannot hold an encoded /");
-    } else if path.len() > 16 << 10 {
+    } else if path.len() > MAX_PATH {
         return Err("it is longer than any path");
     }
     Ok(OsString::from_vec(percent_decode_str(path).collect()).into())

@@ -1,0 +1,43 @@
+//! The failures that arise in the front, between a valid call and the worker's result.
+
+use beneath_protocol::control::Fault;
+use beneath_protocol::work::{Cause, Failure};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Trouble {
+    #[error("The call was cancelled.")]
+    Cancelled,
+    #[error("The worker {0}, and has been replaced. Try again.")]
+    Lost(Fate),
+    #[error(
+        "The worker {0} during this call, so its outcome is unknown. Look at the files, or at list_changes, before trying again."
+    )]
+    LostWriting(Fate),
+    #[error("The allowed directories keep being replaced. Try again once they have settled.")]
+    Unsettled,
+    #[error(
+        "The audit log cannot be written, so the call was refused (--strict). Ask the user to check the server's log."
+    )]
+    Unrecorded,
+    #[error("The paths take more than the 4 MiB that an audit record holds. Split the call.")]
+    TooManyPaths,
+}
+
+impl From<Trouble> for Failure {
+    fn from(trouble: Trouble) -> Self {
+        Self::new(Cause::Other, trouble)
+    }
+}
+
+/// Why a worker is gone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Fate {
+    #[error("was stopped for a change of roots")]
+    RootsChanged,
+    #[error("{}", match .0 {
+        Fault::Died => "died",
+        Fault::Overdue => "timed out",
+        Fault::Garbled => "broke the protocol",
+    })]
+    Failed(Fault),
+}
