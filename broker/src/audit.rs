@@ -3,18 +3,18 @@
 use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::{self, Write};
+use std::num::NonZero;
 use std::os::fd::AsFd;
-use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use beneath_privsep::child::Role;
 use beneath_privsep::identity::Account;
-use beneath_protocol::control::{CallRecord, CallResult, Fault, Scope};
+use beneath_protocol::control::{Auditing, CallRecord, CallResult, Fault, Scope};
 use beneath_protocol::path::{absolute, show, unescape};
 use beneath_protocol::work::MAX_ITEMS;
-use rustix::fs::OFlags;
+use rustix::fs::{Mode, OFlags};
 use rustix::process::Signal;
 use serde::Serialize;
 use tracing_subscriber::layer::SubscriberExt;
@@ -64,7 +64,7 @@ pub struct Subject {
     tool: String,
     paths: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    omitted: Option<u64>,
+    omitted: Option<NonZero<u64>>,
 }
 
 #[derive(Serialize)]
@@ -84,13 +84,11 @@ impl Event {
     pub(crate) fn call(call: CallRecord, first_root: Option<&Path>, policy: &Policy) -> Self {
         let (base, home) = (first_root.unwrap_or("/".as_ref()), policy.settings.home.as_deref());
         let full = |path: &String| show(&absolute(&unescape(path), base, home)).into_owned();
+        let excess = call.paths.len().saturating_sub(MAX_ITEMS) as u64;
         let subject = Subject {
             tool: show(&call.tool).into(),
             paths: call.paths.iter().take(MAX_ITEMS).map(full).collect(),
-            omitted: Some(
-                call.omitted.saturating_add(call.paths.len().saturating_sub(MAX_ITEMS) as u64),
-            )
-            .filter(|&omitted| omitted > 0),
+            omitted: NonZero::new(call.omitted.saturating_add(excess)),
         };
         match call.result {
             Some(result) => Self::Call { subject, result },
@@ -100,19 +98,6 @@ impl Event {
 
     pub(crate) fn roots(scope: &Scope) -> Self {
         Self::Roots { paths: scope.roots.iter().map(|root| show(&*root.real).into()).collect() }
-    }
-
-    pub(crate) fn death(role: Role, status: ExitStatus, fault: Fault) -> Self {
-        let process = role.name().to_string_lossy().into();
-        let cause = match fault {
-            _ if status.signal() == Some(Signal::SYS.as_raw()) => {
-                return Self::SeccompKill { process };
-            }
-            Fault::Died => status.to_string(),
-            Fault::Overdue => "killed for overrunning a call's deadline".into(),
-            Fault::Garbled => "killed for breaking the protocol".into(),
-        };
-        Self::Death { process, cause }
     }
 }
 
@@ -141,8 +126,8 @@ pub struct Audit {
     uid: u32,
     user: Option<String>,
     connection: String,
-    /// Whether it is worth a second send to learn that journald is there.
-    pub(crate) verify: bool,
+    /// Whether a call that cannot be recorded is refused.
+    pub(crate) required: bool,
     failing: bool,
 }
 
@@ -163,13 +148,11 @@ impl Audit {
                 io::stderr().as_fd().try_clone_to_owned().map(|fd| Sink::Lines(fd.into()))
             }
             Target::File(path) => {
-                let mut options = File::options();
-                options.append(true).create(true).mode(0o600);
                 // A worker may have been able to put a link there.
-                options
-                    .custom_flags((OFlags::NOFOLLOW | OFlags::NOCTTY).bits().cast_signed())
-                    .open(path)
-                    .map(Sink::Lines)
+                let safely = OFlags::NOFOLLOW | OFlags::NOCTTY | OFlags::CLOEXEC;
+                let flags = OFlags::WRONLY | OFlags::APPEND | OFlags::CREATE | safely;
+                let opened = rustix::fs::open(path, flags, Mode::RUSR | Mode::WUSR);
+                opened.map(|fd| Sink::Lines(fd.into())).map_err(io::Error::from)
             }
         };
         let sink = sink.map_err(|cause| {
@@ -181,8 +164,30 @@ impl Audit {
         Ok(Self { sink: Some(sink), uid, user, connection, ..Self::default() })
     }
 
-    pub(crate) fn is_on(&self) -> bool {
-        self.sink.is_some()
+    pub(crate) fn mode(&self) -> Auditing {
+        match self.sink {
+            None => Auditing::Off,
+            Some(_) if self.required => Auditing::Required,
+            Some(_) => Auditing::On,
+        }
+    }
+
+    /// Logs and records the end of a child.
+    pub(crate) fn report(&mut self, role: Role, status: ExitStatus, fault: Fault) {
+        let process = role.name().to_string_lossy().into();
+        let cause = match fault {
+            Fault::Died => status.to_string(),
+            Fault::Overdue => "killed for overrunning a call's deadline".into(),
+            Fault::Garbled => "killed for breaking the protocol".into(),
+        };
+        let by_seccomp = status.signal() == Some(Signal::SYS.as_raw());
+        let event = if by_seccomp {
+            Event::SeccompKill { process }
+        } else {
+            Event::Death { process, cause }
+        };
+        log(&event);
+        self.record(&event);
     }
 
     /// Returns whether the record was written.
@@ -195,7 +200,7 @@ impl Audit {
             // The layer hides a failure to send. Making another layer is a send that reports.
             Some(Sink::Journal(journal)) => {
                 let reached =
-                    if self.verify { tracing_journald::layer().map(drop) } else { Ok(()) };
+                    if self.required { tracing_journald::layer().map(drop) } else { Ok(()) };
                 reached.and_then(|()| send(journal, &record))
             }
         };

@@ -7,19 +7,21 @@
 pub mod audit;
 mod child;
 mod hazards;
+mod launch;
 mod locate;
 mod policy;
+mod restrictions;
 mod roots;
 mod store;
 mod walls;
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::AsFd;
 use std::process::ExitStatus;
 
 use beneath_privsep::child::{Executable, Role, release_stdio, survive_file_size_limit};
-use beneath_privsep::{channel, identity, inode};
+use beneath_privsep::{identity, inode};
 use beneath_protocol::control::*;
 use beneath_protocol::path::{RawPath, printable};
 use rustix::event::{PollFd, PollFlags, poll};
@@ -35,6 +37,8 @@ use crate::roots::{Grant, Roots};
 pub enum Error {
     #[error("{0}")]
     Refused(String),
+    #[error(transparent)]
+    Unfit(#[from] restrictions::Unfit),
     #[error("the worker could not confine itself: {0}")]
     Unconfined(String),
     #[error("a killed child process is stuck in the kernel, so no other can take its place")]
@@ -71,7 +75,7 @@ impl<'p> Broker<'p> {
     pub fn new(policy: &'p Policy, mut audit: Audit) -> Result<Self, Error> {
         let executable = Executable::open()?;
         identity::renounce()?;
-        audit.verify = policy.must_audit;
+        audit.required = policy.must_audit;
         survive_file_size_limit();
         // A walk holds an fd for each of up to 1,024 levels.
         let files = getrlimit(Resource::Nofile);
@@ -107,21 +111,11 @@ impl<'p> Broker<'p> {
         self.replace_worker(&front)?;
         let janitor = self.start_janitor();
         loop {
-            let worker = self.worker.as_ref().filter(|_| self.hears_worker);
-            let controls = [Some(&front), worker].map(|child| Some(child?.control.as_fd()));
-            let logs = [Some(&front), self.worker.as_ref(), self.indexer.as_ref()];
-            let waiting = [&controls[..], &logs.map(|child| child?.log())].concat();
-            let mut fds: Vec<_> =
-                waiting.iter().flatten().map(|fd| PollFd::new(fd, PollFlags::IN)).collect();
-            let _ = poll(&mut fds, None);
-            let asked = !fds[0].revents().is_empty();
-            let worker_asked = worker.is_some() && !fds[1].revents().is_empty();
-            let children = self.worker.iter_mut().chain(&mut self.indexer);
-            children.chain([&mut front]).for_each(Child::relay_log);
+            let (front_asked, worker_asked) = self.wait(&mut front);
             if worker_asked {
                 self.hears_worker = self.answer_worker().is_ok();
             }
-            if asked {
+            if front_asked {
                 match front.control.receive(MAX_REQUEST) {
                     Ok(request) => self.answer(request, &front)?,
                     Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(error)?,
@@ -131,12 +125,27 @@ impl<'p> Broker<'p> {
         }
         let status = front.wait()?;
         if status.code().is_none() {
-            self.report(Role::Front, status, Fault::Died);
+            self.audit.report(Role::Front, status, Fault::Died);
         }
         if let Some((janitor, unused)) = janitor {
             janitor.wait().map(|_| unused.remove())?;
         }
         Ok(status)
+    }
+
+    /// Waits for a word from any child, and passes on their logs. Returns whether the front has a
+    /// request, and whether the worker has.
+    fn wait(&mut self, front: &mut Child) -> (bool, bool) {
+        let worker = self.worker.as_ref().filter(|_| self.hears_worker);
+        let controls = [&*front].into_iter().chain(worker).map(|child| child.control.as_fd());
+        let logs = self.worker.iter().chain(&self.indexer).chain([&*front]).filter_map(Child::log);
+        let mut fds: Vec<_> =
+            controls.chain(logs).map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        let _ = poll(&mut fds, None);
+        let is_ready = |at: usize| !fds[at].revents().is_empty();
+        let asked = (is_ready(0), worker.is_some() && is_ready(1));
+        self.worker.iter_mut().chain(&mut self.indexer).chain([front]).for_each(Child::relay_log);
+        asked
     }
 
     fn answer(&mut self, request: Request, front: &Child) -> Result<(), Error> {
@@ -156,7 +165,7 @@ impl<'p> Broker<'p> {
             Request::Replace(fault) => {
                 if let Some(worker) = self.worker.take() {
                     let status = if fault == Fault::Died { worker.wait() } else { worker.kill() };
-                    self.report(Role::Worker, status?, fault);
+                    self.audit.report(Role::Worker, status?, fault);
                 }
                 self.regrant()?;
                 self.replace_worker(front)
@@ -164,7 +173,7 @@ impl<'p> Broker<'p> {
             Request::Record(call) => {
                 let first = self.grant.scope.roots.first().map(|root| &*root.name);
                 let recorded = self.audit.record(&Event::call(call, first, self.policy));
-                if self.auditing() == Auditing::Required {
+                if self.audit.mode() == Auditing::Required {
                     front.control.send(&Answer::Recorded(recorded))?;
                 }
                 Ok(())
@@ -174,18 +183,16 @@ impl<'p> Broker<'p> {
 
     /// Gives the worker a new indexer in place of its last. The worker's channel does not block,
     /// so half a frame, or an answer left unread, is an error here and never a wait.
-    fn answer_worker(&mut self) -> Result<(), Error> {
+    fn answer_worker(&mut self) -> io::Result<()> {
         let Some(worker) = &self.worker else { return Ok(()) };
         let WantIndexer { last } = worker.control.receive(1)?;
         let ended = self.indexer.take().map(Child::kill).transpose();
-        self.indexer = ended
-            .as_ref()
-            .ok()
-            .and_then(|_| self.start_indexer(self.walls, None).map_err(log).ok());
+        if let Ok(Some(status)) = ended {
+            self.audit.report(Role::Indexer, status, last);
+        }
+        self.indexer = ended.and_then(|_| self.start_indexer(self.walls, None)).map_err(log).ok();
         worker.control.send(&self.indexer.is_some())?;
-        self.indexer.iter().try_for_each(|indexer| worker.control.send_fd(&indexer.control))?;
-        ended?.into_iter().for_each(|status| self.report(Role::Indexer, status, last));
-        Ok(())
+        self.indexer.iter().try_for_each(|indexer| worker.control.send_fd(&indexer.control))
     }
 
     /// Rules on the client's roots. Returns whether a new worker is needed.
@@ -218,93 +225,5 @@ impl<'p> Broker<'p> {
         (self.worker, self.hears_worker) = (Some(worker), true);
         front.control.send(&Answer::Worker)?;
         Ok(front.control.send_fd(channel)?)
-    }
-
-    fn start_confined_worker(&mut self) -> Result<(Child, OwnedFd), Error> {
-        match self.start_worker(self.walls, &self.grant, Duty::Serve) {
-            Err(Error::Unconfined(cause)) if self.walls.jail => {
-                walls::forgo_jail(self.policy, &cause)?;
-                self.walls.jail = false;
-                self.start_worker(self.walls, &self.grant, Duty::Serve)
-            }
-            started => started,
-        }
-    }
-
-    fn start_worker(
-        &self,
-        walls: Walls,
-        grant: &Grant,
-        duty: Duty,
-    ) -> Result<(Child, OwnedFd), Error> {
-        let worker = Child::start(&self.executable, Role::Worker)?;
-        let (ours, theirs) = channel::pair()?;
-        let (scope, settings) = (grant.scope.clone(), self.policy.settings.clone());
-        worker.control.send(&WorkerSetup { walls, scope, settings, duty })?;
-        grant.fds.iter().chain([&theirs]).try_for_each(|fd| worker.control.send_fd(fd))?;
-        let ready = worker.control.receive::<Ready>(MAX_REQUEST);
-        ready.unwrap_or(Err("it ended at once".into())).map_err(Error::Unconfined)?;
-        Ok((worker, ours))
-    }
-
-    fn start_front(&self, walls: Walls, errand: Errand) -> Result<Child, Error> {
-        let front = Child::start(&self.executable, Role::Front)?;
-        front.control.send(&FrontSetup {
-            walls,
-            limits: self.policy.settings.limits,
-            tools: self.policy.tools.clone(),
-            has_dirs: self.roots.has_dirs(),
-            takes_roots: self.policy.roots != RootsMode::Ignore,
-            auditing: self.auditing(),
-            errand,
-        })?;
-        Ok(front)
-    }
-
-    /// After the setup the channel is the worker's, and the broker never reads from it.
-    fn start_indexer(&self, walls: Walls, probe: Option<Probe>) -> Result<Child, Error> {
-        let indexer = Child::start(&self.executable, Role::Indexer)?;
-        indexer.control.send(&IndexerSetup { walls, probe })?;
-        indexer.control.never_block()?;
-        Ok(indexer)
-    }
-
-    /// A worker with no roots and no front empties the histories that have gone unused.
-    fn start_janitor(&self) -> Option<(Child, store::Unused)> {
-        let (grant, unused) = self.roots.store.as_ref()?.unused(&self.grant.scope)?;
-        let (janitor, _) = self.start_worker(self.walls, &grant, Duty::Expire).ok()?;
-        Some((janitor, unused))
-    }
-
-    /// For `doctor`: the walls behind which a real worker has just started.
-    pub fn prove_walls(&mut self) -> Result<Walls, Error> {
-        self.start_confined_worker().map(|_| self.walls)
-    }
-
-    /// For `doctor`: how a real child behind `walls` ends when it tries a forbidden act.
-    pub fn probe(&self, role: Role, walls: Walls, probe: Probe) -> Result<ExitStatus, Error> {
-        match role {
-            Role::Front => self.start_front(walls, Errand::Probe(probe))?.wait(),
-            Role::Worker => self.start_worker(walls, &self.grant, Duty::Probe(probe))?.0.wait(),
-            Role::Indexer => self.start_indexer(walls, Some(probe))?.wait(),
-        }
-    }
-
-    pub fn scope(&self) -> &Scope {
-        &self.grant.scope
-    }
-
-    fn auditing(&self) -> Auditing {
-        match (self.audit.is_on(), self.policy.must_audit) {
-            (false, _) => Auditing::Off,
-            (true, false) => Auditing::On,
-            (true, true) => Auditing::Required,
-        }
-    }
-
-    fn report(&mut self, role: Role, status: ExitStatus, fault: Fault) {
-        let event = Event::death(role, status, fault);
-        log(&event);
-        self.audit.record(&event);
     }
 }

@@ -4,19 +4,20 @@
 //! them that a connection to the service asks for, and the client's roots.
 
 use std::collections::HashSet;
+use std::fmt::Display;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
 use beneath_privsep::inode;
-use beneath_protocol::control::{Anchors, Inode, Root, Scope};
+use beneath_protocol::control::{Inode, Root, Scope};
 use beneath_protocol::path::{RawPath, show};
-use beneath_rules::Rules;
 
 use crate::locate::{Directory, Links};
+use crate::restrictions::{Restrictions, Unfit};
 use crate::store::Store;
 use crate::{Error, Policy, RootsMode, hazards, log};
 
-/// The most roots in one list, and the most that may anchor rules on one connection.
+/// The most roots in one list.
 const MAX_ROOTS: usize = 1024;
 
 /// A worker's scope, and the fds that go with it: the roots', then the histories'.
@@ -39,11 +40,9 @@ pub struct Roots<'p> {
     /// The client's roots, once some have been in force.
     requested: Option<Vec<Slot>>,
     pub closed: bool,
-    read_only: Vec<RawPath>,
     /// Where a worker of this connection could have planted a link.
     once_writable: HashSet<Inode>,
-    anchors: Anchors,
-    rules: Rules,
+    restrictions: Restrictions<'p>,
     pub store: Option<Store>,
 }
 
@@ -55,19 +54,17 @@ impl<'p> Roots<'p> {
             narrowed: None,
             requested: None,
             closed: policy.roots == RootsMode::Ignore,
-            read_only: Vec::new(),
             once_writable: HashSet::new(),
-            anchors: Anchors::default(),
-            rules: Rules::default(),
+            restrictions: Restrictions::new(policy),
             store: Store::new(policy),
         };
-        let skip = |name: &Path, cause: &str| {
+        let skip = |name: &Path, cause: &dyn Display| {
             log(format_args!("warning: skipping {}: {cause}", show(name)))
         };
         let open = |name: &Path| roots.open(&policy.absolute(name), policy.links);
         let mut found = Vec::new();
         for name in &policy.dirs {
-            found.extend(open(name).inspect_err(|cause| skip(name, &cause.to_string())));
+            found.extend(open(name).inspect_err(|cause| skip(name, cause)));
         }
         for name in &policy.read_only_dirs {
             let missing = |cause| {
@@ -75,11 +72,11 @@ impl<'p> Roots<'p> {
             };
             found.push(open(name).map_err(missing)?);
         }
-        found.iter().for_each(|directory| roots.note_dir(directory));
-        roots.compile_rules()?;
+        found.iter().for_each(|directory| roots.restrictions.note_dir(directory));
+        roots.restrictions.compile()?;
         for directory in found {
-            if let Some(cause) = roots.objection(&directory) {
-                skip(&directory.name, cause);
+            if let Err(cause) = roots.restrictions.check(&directory) {
+                skip(&directory.name, &cause);
             } else {
                 roots.vet(&directory)?;
                 roots.dirs.push(directory.into());
@@ -95,16 +92,14 @@ impl<'p> Roots<'p> {
         !self.dirs.is_empty()
     }
 
-    /// Lowers the ceiling to `names`, all of which must lie under it.
+    /// Lowers the ceiling to its share of `names`, each of which must have one.
     pub fn narrow(&mut self, names: &[RawPath]) -> Result<(), Error> {
         let mut accepted = Vec::new();
         for name in names.iter().take(MAX_ROOTS).map(|name| self.policy.absolute(name)) {
             // The client reads this, so it must not tell what exists outside the ceiling.
             let why = "it is not a directory that the policy gives this user";
             let refuse = |_| Error::Refused(format!("{} cannot be served: {why}", show(&name)));
-            accepted.extend(
-                self.admit(&name, Some(&self.dirs)).map_err(refuse)?.into_iter().map(Slot::from),
-            );
+            accepted.extend(self.admit(&name, Some(&self.dirs)).map_err(refuse)?);
         }
         self.narrowed = (!names.is_empty()).then_some(accepted);
         Ok(())
@@ -117,9 +112,13 @@ impl<'p> Roots<'p> {
             log(format_args!("warning: ignoring all but the first {MAX_ROOTS} roots"));
         }
         for name in names.iter().take(MAX_ROOTS).map(|name| self.policy.absolute(name)) {
-            let closed = || Err(Error::Refused("this connection takes no roots".into()));
-            match if self.closed { closed() } else { self.admit(&name, self.ceiling()) } {
-                Ok(directories) => accepted.extend(directories.into_iter().map(Slot::from)),
+            let admitted = if self.closed {
+                Err(Unfit::Closed.into())
+            } else {
+                self.admit(&name, self.ceiling())
+            };
+            match admitted {
+                Ok(slots) => accepted.extend(slots),
                 Err(cause) => {
                     log(format_args!("warning: ignoring the root {}: {cause}", show(&name)));
                     refused.push(show(&name).into());
@@ -139,27 +138,23 @@ impl<'p> Roots<'p> {
         let watched =
             self.slots().map(|slot| ((&slot.name).into(), inode::of_name(&slot.name))).collect();
         self.renew()?;
-        let base = self
-            .base()
-            .iter()
-            .filter(|_| self.requested.is_none() || self.policy.roots == RootsMode::Add);
-        let slots: Vec<_> = base.chain(self.requested.iter().flatten()).collect();
+        let keeps_base = self.requested.is_none() || self.policy.roots == RootsMode::Add;
+        let base = if keeps_base { self.base() } else { &[] };
+        let slots: Vec<_> = base.iter().chain(self.requested.iter().flatten()).collect();
+        let gone_first = slots.first().filter(|first| first.held.is_none());
         let scope = Scope {
-            gone_first: slots
-                .first()
-                .filter(|first| first.held.is_none())
-                .map(|first| (&first.name).into()),
-            read_only: self.read_only.clone(),
-            anchors: self.anchors.clone(),
+            gone_first: gone_first.map(|first| (&first.name).into()),
+            read_only: self.restrictions.read_only.clone(),
+            anchors: self.restrictions.anchors.clone(),
             store: self.policy.store.as_ref().map(RawPath::from),
             watched,
             ..Scope::default()
         };
         let mut grant = Grant { scope, fds: Vec::new() };
-        for directory in slots.iter().filter_map(|slot| slot.held.as_ref()) {
+        for directory in held(slots) {
             let (name, real) = ((&directory.name).into(), (&directory.real).into());
-            let root =
-                Root { name, real, inode: directory.inode, writable: self.is_writable(directory) };
+            let writable = self.restrictions.is_writable(directory);
+            let root = Root { name, real, inode: directory.inode, writable };
             if !grant.scope.roots.contains(&root) {
                 grant.scope.roots.push(root);
                 grant.fds.push(directory.fd.try_clone()?);
@@ -173,31 +168,24 @@ impl<'p> Roots<'p> {
 
     /// Rules anew on every name, since it may have come to mean another directory.
     fn renew(&mut self) -> Result<(), Error> {
-        let anchors = self.anchors.clone();
+        let anchors = self.restrictions.anchors.clone();
         for index in 0..self.dirs.len() {
             let opened = self.open(&self.dirs[index].name, self.policy.links).ok();
-            opened.iter().for_each(|directory| self.note_dir(directory));
+            opened.iter().for_each(|directory| self.restrictions.note_dir(directory));
             self.dirs[index].held = opened.filter(|directory| self.vet(directory).is_ok());
         }
         self.narrowed = self.narrowed.as_ref().map(|slots| self.readmit(slots, Some(&self.dirs)));
         self.requested = self.requested.as_ref().map(|slots| self.readmit(slots, self.ceiling()));
 
-        let rules = &self.policy.settings.rules;
-        let chosen = self
-            .narrowed
-            .iter()
-            .chain(&self.requested)
-            .flatten()
-            .filter_map(|slot| slot.held.as_ref());
-        for held in chosen.filter(|_| !(rules.deny.is_empty() && rules.protect.is_empty())) {
-            add(&mut self.anchors.roots, &held.real);
+        for root in held(self.narrowed.iter().chain(&self.requested).flatten()) {
+            self.restrictions.note_root(root);
         }
-        if anchors != self.anchors {
-            self.compile_rules()?;
+        if anchors != self.restrictions.anchors {
+            self.restrictions.compile()?;
         }
         // One root of a list can put another under a rule.
         for slot in self.narrowed.iter_mut().chain(&mut self.requested).flatten() {
-            slot.held.take_if(|held| self.rules.deny.covers(&held.real, true));
+            slot.held.take_if(|held| self.restrictions.rules.deny.covers(&held.real, true));
         }
         Ok(())
     }
@@ -205,68 +193,48 @@ impl<'p> Roots<'p> {
     fn readmit(&self, slots: &[Slot], ceiling: Option<&[Slot]>) -> Vec<Slot> {
         let readmit = |Slot { name, .. }: &Slot| {
             let mut admitted = self.admit(name, ceiling).into_iter().flatten();
-            Slot { held: admitted.find(|directory| directory.name == *name), name: name.clone() }
+            admitted
+                .find(|slot| slot.name == *name)
+                .unwrap_or(Slot { name: name.clone(), held: None })
         };
         slots.iter().map(readmit).collect()
     }
 
     /// The directories that `name` stands for: itself, or its share of the ceiling.
-    fn admit(&self, name: &Path, ceiling: Option<&[Slot]>) -> Result<Vec<Directory>, Error> {
+    fn admit(&self, name: &Path, ceiling: Option<&[Slot]>) -> Result<Vec<Slot>, Error> {
         let asked = self.open(name, Links::Any)?;
-        let Some(ceiling) = ceiling else { return self.vet(&asked).map(|()| vec![asked]) };
-        let ceiling = ceiling.iter().filter_map(|slot| slot.held.as_ref());
-        let name =
-            if ceiling.clone().any(|top| name.starts_with(&top.name)) { name } else { &asked.real };
-        let inside = ceiling.clone().find_map(|top| top.beneath(name, &asked.real));
-        let covered = ceiling.filter(|top| {
+        let Some(ceiling) = ceiling else { return self.vet(&asked).map(|()| vec![asked.into()]) };
+        let spelt_inside = held(ceiling).any(|top| name.starts_with(&top.name));
+        let name = if spelt_inside { name } else { &asked.real };
+        let inside = held(ceiling).find_map(|top| top.beneath(name, &asked.real));
+        let covered = held(ceiling).filter(|top| {
             top.inode != asked.inode
                 && (top.real.starts_with(&asked.real) || top.name.starts_with(&asked.name))
         });
-        let found = inside
-            .into_iter()
-            .chain(covered.map(Directory::again))
-            .collect::<Result<Vec<_>, _>>()?;
-        if found.is_empty() {
-            return Err(Error::Refused("it is outside the server's directories".into()));
+        let mut slots = Vec::new();
+        for directory in inside.into_iter().chain(covered.map(Directory::again)) {
+            let directory = directory?;
+            self.vet(&directory)?;
+            slots.push(directory.into());
         }
-        found.iter().try_for_each(|directory| self.vet(directory)).map(|()| found)
+        if slots.is_empty() { Err(Unfit::Outside.into()) } else { Ok(slots) }
     }
 
     /// A name that still means the directory held for it needs no new ruling on its links.
     fn open(&self, name: &Path, links: Links) -> std::io::Result<Directory> {
         let now = inode::of_name(name);
-        match self.held().find(|held| held.name == name && Some(held.inode) == now) {
+        match held(self.slots()).find(|held| held.name == name && Some(held.inode) == now) {
             Some(held) => held.again(),
             None => Directory::open(name, &self.once_writable, links),
         }
     }
 
     fn vet(&self, directory: &Directory) -> Result<(), Error> {
-        match self.objection(directory) {
-            Some(cause) => Err(Error::Refused(cause.into())),
-            None if self.held().any(|held| held.inode == directory.inode) => Ok(()),
-            None => hazards::check(self.policy, &directory.real, self.is_writable(directory)),
+        self.restrictions.check(directory)?;
+        if held(self.slots()).any(|held| held.inode == directory.inode) {
+            return Ok(());
         }
-    }
-
-    fn objection(&self, Directory { name, real, .. }: &Directory) -> Option<&'static str> {
-        if [name, real].iter().any(|path| self.rules.deny.covers(path, true)) {
-            Some("a deny rule covers it")
-        } else if self.policy.store.as_ref().is_some_and(|store| real.starts_with(store)) {
-            Some("it is in the history store")
-        } else if self.anchors.roots.len() >= MAX_ROOTS
-            && !self.anchors.roots.contains(&real.into())
-        {
-            Some("this connection has had too many different roots; reconnect")
-        } else {
-            None
-        }
-    }
-
-    fn is_writable(&self, Directory { name, real, .. }: &Directory) -> bool {
-        !(self.policy.read_only
-            || self.read_only.iter().any(|place| real.starts_with(&**place))
-            || [name, real].iter().any(|path| self.rules.protect.covers(path, true)))
+        hazards::check(self.policy, &directory.real, self.restrictions.is_writable(directory))
     }
 
     /// What is served until the client's roots are in force.
@@ -281,25 +249,6 @@ impl<'p> Roots<'p> {
     fn slots(&self) -> impl Iterator<Item = &Slot> {
         self.dirs.iter().chain(self.narrowed.iter().chain(&self.requested).flatten())
     }
-
-    fn held(&self) -> impl Iterator<Item = &Directory> {
-        self.slots().filter_map(|slot| slot.held.as_ref())
-    }
-
-    /// Remembers where a DIR really is. Neither list ever shrinks, so no root lifts a rule.
-    fn note_dir(&mut self, Directory { name, real, .. }: &Directory) {
-        if self.policy.read_only_dirs.iter().any(|given| self.policy.absolute(given) == *name) {
-            add(&mut self.read_only, name);
-            add(&mut self.read_only, real);
-        }
-        add(&mut self.anchors.dirs, real);
-    }
-
-    fn compile_rules(&mut self) -> Result<(), Error> {
-        let settings = &self.policy.settings;
-        self.rules = Rules::new(&settings.rules, &self.anchors, settings.home.as_deref())?;
-        Ok(())
-    }
 }
 
 impl From<Directory> for Slot {
@@ -308,8 +257,7 @@ impl From<Directory> for Slot {
     }
 }
 
-fn add(list: &mut Vec<RawPath>, path: &Path) {
-    if !list.iter().any(|known| **known == *path) {
-        list.push(path.into());
-    }
+/// The directories that `slots` mean now.
+fn held<'s>(slots: impl IntoIterator<Item = &'s Slot>) -> impl Iterator<Item = &'s Directory> {
+    slots.into_iter().filter_map(|slot| slot.held.as_ref())
 }

@@ -1,0 +1,90 @@
+//! What is denied or read-only on one connection. It only ever grows, so no root lifts a rule.
+
+use std::path::Path;
+
+use beneath_protocol::control::Anchors;
+use beneath_protocol::path::RawPath;
+use beneath_rules::{BadPattern, Rules};
+
+use crate::Policy;
+use crate::locate::Directory;
+
+/// How many different roots may anchor rules.
+const MAX_ANCHORS: usize = 1024;
+
+/// Why a directory is not served.
+#[derive(Debug, thiserror::Error)]
+pub enum Unfit {
+    #[error("this connection takes no roots")]
+    Closed,
+    #[error("it is outside the server's directories")]
+    Outside,
+    #[error("a deny rule covers it")]
+    Denied,
+    #[error("it is in the history store")]
+    InStore,
+    #[error("this connection has had too many different roots; reconnect")]
+    TooMany,
+}
+
+pub struct Restrictions<'p> {
+    policy: &'p Policy,
+    pub read_only: Vec<RawPath>,
+    pub anchors: Anchors,
+    pub rules: Rules,
+}
+
+impl<'p> Restrictions<'p> {
+    pub fn new(policy: &'p Policy) -> Self {
+        Self { policy, read_only: Vec::new(), anchors: Anchors::default(), rules: Rules::default() }
+    }
+
+    /// Remembers where a DIR really is.
+    pub fn note_dir(&mut self, Directory { name, real, .. }: &Directory) {
+        if self.policy.read_only_dirs.iter().any(|given| self.policy.absolute(given) == *name) {
+            add(&mut self.read_only, name);
+            add(&mut self.read_only, real);
+        }
+        add(&mut self.anchors.dirs, real);
+    }
+
+    /// Remembers a root, if there are rules to match from it.
+    pub fn note_root(&mut self, root: &Directory) {
+        let rules = &self.policy.settings.rules;
+        if !(rules.deny.is_empty() && rules.protect.is_empty()) {
+            add(&mut self.anchors.roots, &root.real);
+        }
+    }
+
+    /// Brings the rules up to date with what has been noted.
+    pub fn compile(&mut self) -> Result<(), BadPattern> {
+        let settings = &self.policy.settings;
+        self.rules = Rules::new(&settings.rules, &self.anchors, settings.home.as_deref())?;
+        Ok(())
+    }
+
+    pub fn check(&self, Directory { name, real, .. }: &Directory) -> Result<(), Unfit> {
+        let Anchors { roots, .. } = &self.anchors;
+        if [name, real].iter().any(|path| self.rules.deny.covers(path, true)) {
+            Err(Unfit::Denied)
+        } else if self.policy.store.as_ref().is_some_and(|store| real.starts_with(store)) {
+            Err(Unfit::InStore)
+        } else if roots.len() >= MAX_ANCHORS && !roots.contains(&real.into()) {
+            Err(Unfit::TooMany)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn is_writable(&self, Directory { name, real, .. }: &Directory) -> bool {
+        !(self.policy.read_only
+            || self.read_only.iter().any(|place| real.starts_with(&**place))
+            || [name, real].iter().any(|path| self.rules.protect.covers(path, true)))
+    }
+}
+
+fn add(list: &mut Vec<RawPath>, path: &Path) {
+    if !list.iter().any(|known| **known == *path) {
+        list.push(path.into());
+    }
+}
