@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::patterns::escape;
+use crate::patterns::{escape, is_absolute};
 
 /// `patterns`, with each that starts at `~` or `/` followed by its twin, if it has one.
 /// This looks at the filesystem, so it is done once, before any process is confined.
@@ -14,7 +14,7 @@ fn twin(pattern: &str, home: Option<&Path>) -> Option<String> {
     let (sign, body) = pattern.split_at(usize::from(pattern.starts_with('!')));
     let (start, rest) = match body.strip_prefix('~') {
         Some(rest) if rest.is_empty() || rest.starts_with('/') => (home?, rest),
-        _ if body.starts_with('/') && body.trim_matches('/').contains('/') => ("/".as_ref(), body),
+        _ if is_absolute(body) => ("/".as_ref(), body),
         _ => return None,
     };
     let names: Vec<_> = rest.split('/').filter(|name| !name.is_empty()).collect();

@@ -107,11 +107,16 @@ fn lines(
     // Exceptions ignore the client's roots, or a well-chosen root could lift a rule.
     let roots = anchors.roots.iter().filter(|_| sign.is_empty());
     let mut lines: Vec<_> = anchors.dirs.iter().chain(roots).map(|at| from(at, body)).collect();
-    // `/srv/keys` may be meant as an absolute path. `/tmp` is surely meant as in git.
-    if body.starts_with('/') && inner.contains('/') {
+    if is_absolute(body) {
         lines.push(format!("{sign}{body}"));
     }
     Ok(lines)
+}
+
+/// `//srv` is absolute, and `/srv/keys` may be meant so. `/tmp` is surely meant as in git.
+pub fn is_absolute(body: &str) -> bool {
+    body.starts_with("//")
+        || body.starts_with('/') && body.trim_end().trim_matches('/').contains('/')
 }
 
 pub fn escape(path: &str) -> String {

@@ -302,3 +302,17 @@ fn connect_says_when_the_service_is_not_running() {
     );
     assert_contains(&scene.run(&["serve"]).failed(1), "beneath.socket");
 }
+
+/// Only in a guest can a test put a link in `/`.
+#[test]
+fn a_rule_that_names_a_link_at_the_top_of_the_filesystem_holds() {
+    let Some(guest) = boot() else { return };
+    guest.shell(
+        "mkdir -p /srv/all/data; echo x | tee /srv/all/a /srv/all/data/a; ln -s srv/all/data /data",
+    );
+    set_policy(&guest, "dirs = ['/srv/all']\ndeny = ['//data']");
+    let mut server = connect(&guest, "user0", &[], None);
+
+    assert_starts(&server.refused("read_text_file", json!({"path": "data/a"})), "Access denied - ");
+    assert_eq!(server.read("a"), "x\n");
+}
