@@ -1,5 +1,6 @@
 //! Decides whether the service admits an account, and with what policy.
 
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -73,22 +74,33 @@ pub fn decide(path: &Path, account: &Account) -> Result<Admission, Refusal> {
     })
 }
 
-/// Only root may be able to change the policy, or any directory on the way to it.
+/// Only root may be able to change the policy, or any directory or link on the way to it.
 pub fn check_ownership(path: &Path) -> Result<(), Refusal> {
     let unreadable = |cause| Refusal::Policy(format!("cannot read {}: {cause}", show(path)));
-    let (named, real) =
-        (std::path::absolute(path).map_err(unreadable)?, path.canonicalize().map_err(unreadable)?);
-    for place in real.ancestors().chain(named.ancestors()) {
-        let metadata = place.symlink_metadata().map_err(unreadable)?;
-        // Nobody else can replace root's entry in a sticky directory. A link's mode means nothing.
-        let harmless = metadata.is_symlink() || metadata.is_dir() && metadata.mode() & 0o1000 != 0;
-        if metadata.uid() != 0 || metadata.mode() & 0o022 != 0 && !harmless {
-            return Err(Refusal::Policy(format!(
-                "the policy {} is not used, because {} is writable by someone other than root. Mend that with chown root and chmod go-w",
-                show(path),
-                show(place),
-            )));
+    // This also refuses a loop of links.
+    path.metadata().map_err(unreadable)?;
+    let mut ways = vec![std::path::absolute(path).map_err(unreadable)?];
+    while let Some(way) = ways.pop() {
+        // With a slash at its end, a link would be followed and not looked at.
+        for place in way.components().as_path().ancestors() {
+            let metadata = place.symlink_metadata().map_err(unreadable)?;
+            if !is_roots_alone(&metadata) {
+                return Err(Refusal::Policy(format!(
+                    "the policy {} is not used, because {} is writable by someone other than root. Mend that with chown root and chmod go-w",
+                    show(path),
+                    show(place),
+                )));
+            } else if metadata.is_symlink() {
+                let holder = place.with_file_name("").canonicalize().map_err(unreadable)?;
+                ways.push(holder.join(place.read_link().map_err(unreadable)?));
+            }
         }
     }
     Ok(())
+}
+
+/// Nobody else can replace root's entry in a sticky directory. A link's mode means nothing.
+fn is_roots_alone(metadata: &Metadata) -> bool {
+    let sticky = metadata.is_dir() && metadata.mode() & 0o1000 != 0;
+    metadata.uid() == 0 && (metadata.mode() & 0o022 == 0 || sticky || metadata.is_symlink())
 }

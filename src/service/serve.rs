@@ -27,7 +27,8 @@ pub fn run(policy: &Path) -> Result<ExitCode, Error> {
     let account = Account::of_peer(io::stdin()).map_err(|cause| {
         Error::Failed(format!("{cause}. `beneath serve` is for beneath.socket to start; a client runs `beneath connect`"))
     })?;
-    let mut client = File::from(io::stdin().as_fd().try_clone_to_owned().map_err(Refusal::Seats)?);
+    let mut client = (io::stdin().as_fd().try_clone_to_owned().map(File::from))
+        .map_err(|cause| Error::Failed(format!("cannot hold the client's socket: {cause}")))?;
     if inode::of_fd(io::stderr()) == inode::of_fd(&client) {
         return Err(Error::Failed(
             "stderr is the client's socket; set StandardError=journal".into(),

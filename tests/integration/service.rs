@@ -214,6 +214,10 @@ fn a_policy_that_is_broken_or_not_roots_alone_admits_nobody() {
     for (damage, why) in [
         ("chmod g+w policy.toml", "policy.toml is writable by someone other than root"),
         ("chown user1 .", "/etc/beneath is writable by someone other than root"),
+        (
+            "mv policy.toml real; ln -s /home/user1/hop policy.toml; ln -s $PWD/real /home/user1/hop",
+            "/home/user1 is writable by someone other than root",
+        ),
         ("printf '[users.user9]\\ndeney = []' >>policy.toml", "key `deney`"),
         ("printf '[groups.teem]' >>policy.toml", "no such group"),
         ("echo \"dirs = ['/srv/{name}']\" >policy.toml", "no other braces"),
@@ -227,6 +231,9 @@ fn a_policy_that_is_broken_or_not_roots_alone_admits_nobody() {
         assert_contains(&Run::of(&mut guest.command("root", &doctor)).failed(1), why);
         guest.shell("rm -r /etc/beneath; mv /tmp/good /etc/beneath");
     }
+    guest.shell(
+        "cd /etc/beneath; mkdir d; mv policy.toml d; ln -s d/ e; ln -s ../beneath/e/policy.toml .",
+    );
     assert_eq!(allowed(&mut connect(&guest, "user0", &[], None)), "/home/user0");
 }
 
