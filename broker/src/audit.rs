@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::num::NonZero;
 use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use beneath_privsep::child::Role;
@@ -81,8 +81,9 @@ struct Record<'a> {
 
 impl Event {
     /// Whatever the front sent is escaped here, so that each name stays one harmless value.
-    pub(crate) fn call(call: CallRecord, first_root: Option<&Path>, policy: &Policy) -> Self {
-        let (base, home) = (first_root.unwrap_or("/".as_ref()), policy.settings.home.as_deref());
+    pub(crate) fn call(call: CallRecord, scope: &Scope, policy: &Policy) -> Self {
+        let first = scope.gone_first.as_deref().or(scope.roots.first().map(|root| &*root.name));
+        let (base, home) = (first.unwrap_or("/".as_ref()), policy.settings.home.as_deref());
         let full = |path: &String| show(&absolute(&unescape(path), base, home)).into_owned();
         let excess = call.paths.len().saturating_sub(MAX_ITEMS) as u64;
         let subject = Subject {
@@ -235,6 +236,8 @@ fn send(journal: &tracing::Dispatch, record: &Record) -> io::Result<()> {
             event = text("event"),
             tool = text("tool"),
             outcome = text("outcome"),
+            process = text("process"),
+            cause = text("cause").map(|cause| tracing::field::display(show(cause))),
             paths = json.get("paths").map(tracing::field::display),
             omitted = json["omitted"].as_u64(),
             bytes = json["bytes"].as_u64(),

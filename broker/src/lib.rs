@@ -171,8 +171,8 @@ impl<'p> Broker<'p> {
                 self.replace_worker(front)
             }
             Request::Record(call) => {
-                let first = self.grant.scope.roots.first().map(|root| &*root.name);
-                let recorded = self.audit.record(&Event::call(call, first, self.policy));
+                let recorded =
+                    self.audit.record(&Event::call(call, &self.grant.scope, self.policy));
                 if self.audit.mode() == Auditing::Required {
                     front.control.send(&Answer::Recorded(recorded))?;
                 }

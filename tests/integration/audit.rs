@@ -239,3 +239,15 @@ fn a_relative_path_means_to_the_worker_what_it_means_to_the_log() {
     server.refused("read_text_file", json!({"path": "../second/file"}));
     server.read("../outside/second/file");
 }
+
+#[test]
+fn a_relative_path_is_logged_under_the_first_root_even_when_that_is_gone() {
+    let scene = Scene::new();
+    let mut server = scene.serve(&[&AUDIT[..], &["$/outside"]].concat());
+    server.ok("list_allowed_directories", json!({}));
+    fs::remove_dir(&scene.outside).unwrap();
+
+    server.refused("read_text_file", json!({"path": "a"}));
+
+    assert_eq!(records(&scene, server).last().unwrap()["paths"], json!([scene.outside.join("a")]));
+}

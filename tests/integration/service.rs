@@ -323,3 +323,15 @@ fn a_rule_that_names_a_link_at_the_top_of_the_filesystem_holds() {
     assert_starts(&server.refused("read_text_file", json!({"path": "data/a"})), "Access denied - ");
     assert_eq!(server.read("a"), "x\n");
 }
+
+#[test]
+fn the_journal_has_the_process_and_cause_of_a_death_as_fields() {
+    let Some(guest) = boot() else { return };
+    let mut server = connect(&guest, "user1", &[], None);
+    allowed(&mut server);
+
+    guest.shell("kill -KILL $(pgrep -u user1 -x beneath-worker)");
+
+    let fields = "BENEATH_PROCESS=beneath-worker 'BENEATH_CAUSE=signal: 9 (SIGKILL)'";
+    journal_says(&guest, fields, "beneath-worker ended");
+}
