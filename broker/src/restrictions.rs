@@ -64,12 +64,14 @@ impl<'p> Restrictions<'p> {
     }
 
     pub fn check(&self, Directory { name, real, .. }: &Directory) -> Result<(), Unfit> {
-        let Anchors { roots, .. } = &self.anchors;
+        let Anchors { dirs, roots } = &self.anchors;
         if [name, real].iter().any(|path| self.rules.deny.covers(path, true)) {
             Err(Unfit::Denied)
         } else if self.policy.store.as_ref().is_some_and(|store| real.starts_with(store)) {
             Err(Unfit::InStore)
-        } else if roots.len() >= MAX_ANCHORS && !roots.contains(&real.into()) {
+        } else if roots.len() >= MAX_ANCHORS
+            && !dirs.iter().chain(roots).any(|known| **known == *real)
+        {
             Err(Unfit::TooMany)
         } else {
             Ok(())

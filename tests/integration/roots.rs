@@ -280,3 +280,18 @@ fn a_second_handshake_without_roots_does_not_keep_a_withdrawn_root_open() {
 
     assert_eq!(allowed(&mut server), [] as [&Path; 0]);
 }
+
+#[test]
+fn the_directories_stay_when_a_client_has_had_too_many_roots() {
+    let scene = Scene::new();
+    let many: Vec<_> = (0..1024).map(|number| scene.dir(format!("$/outside/{number}"))).collect();
+    let many: Vec<_> = many.iter().map(PathBuf::as_path).collect();
+    let options = ["--read-only", "--keep-dirs", "--deny", "secret", "$/root"];
+    let mut server = scene.serve_roots(&options, &many);
+    assert_eq!(allowed(&mut server).len(), 1025);
+
+    server.set_roots(&[many[0], &scene.outside]);
+
+    assert_eq!(allowed(&mut server), [&*scene.root, many[0]]);
+    assert_contains(&server.stderr(), "too many different roots");
+}
