@@ -103,3 +103,16 @@ fn a_monorepo_stays_under_8_kb_with_its_outermost_project_first() {
         &format!("{} more projects", 201 - projects.as_array().unwrap().len()),
     );
 }
+
+#[test]
+fn xml_that_would_take_its_parser_quadratic_time_or_memory_gets_a_note() {
+    let scene = Scene::new();
+    let attributes: String = (0..1001).map(|number| format!(" a{number}=''")).collect();
+    let nested: String = (0..1001).map(|number| format!("<a xmlns:n{number}='u'>")).collect();
+    scene.put("a.csproj", format!("<Project{attributes}/>"));
+    scene.put("pom.xml", nested + &"</a>".repeat(1001));
+
+    let reply = scene.serve(&[]).call("project_overview", json!({}));
+
+    assert_contains(&reply.notes.concat(), "unknown: a.csproj, pom.xml.");
+}

@@ -172,12 +172,22 @@ fn requirement(line: &str) -> Option<(&str, Option<&str>)> {
     is_name.then_some((name, Some(version).filter(|version| !version.starts_with('@'))))
 }
 
+/// roxmltree compares each attribute of an element with all the others, and copies every namespace
+/// in scope for each element that adds one. It cannot be stopped, so both are bounded first.
+fn xml(text: &str) -> Option<Document<'_>> {
+    const MOST: usize = 1000;
+    // An attribute has two quotes, and cannot hold a `<`.
+    let is_modest = |tag: &str| tag.matches(['"', '\'']).count() <= 2 * MOST;
+    let bounded = text.matches("xmlns").count() <= MOST && text.split('<').all(is_modest);
+    bounded.then(|| Document::parse(text).ok())?
+}
+
 fn child<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
     node.children().find(|child| child.tag_name().name() == name)?.text().map(str::trim)
 }
 
 fn maven(text: &str) -> Option<Manifest> {
-    let document = Document::parse(text).ok()?;
+    let document = xml(text)?;
     let named = |name| {
         document.root_element().children().filter(move |node| node.tag_name().name() == name)
     };
@@ -197,7 +207,7 @@ fn maven(text: &str) -> Option<Manifest> {
 }
 
 fn csproj(text: &str) -> Option<Manifest> {
-    let document = Document::parse(text).ok()?;
+    let document = xml(text)?;
     let references = document
         .descendants()
         .filter(|node| matches!(node.tag_name().name(), "PackageReference" | "FrameworkReference"));
