@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use beneath_protocol::index::{Gap, MARKDOWN, Outline, OutlineEntry, PARSE_TIME, Source};
+use beneath_protocol::index::{Gap, MARKDOWN, MAX_ROWS, Outline, OutlineEntry, PARSE_TIME, Source};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use crate::symbols::{self, Symbols};
+use crate::symbols::{self, NoSymbols, Symbols};
 
 /// No line of an outline is longer.
 const OUTLINE_WIDTH: usize = 512;
@@ -41,11 +41,17 @@ struct Definition<'a> {
 impl<'a> Parts<'a> {
     pub fn of(Source { language, file_name, text }: &'a Source) -> Self {
         let lines = LineStarts::of(text);
+        let without = |gap| Self { gap: Some(gap), ..Self::default() };
         if language == MARKDOWN {
-            return Self { chunks: sections(&lines), ..Self::default() };
+            return match sections(&lines) {
+                chunks if chunks.len() > MAX_ROWS => without(Gap::TooMany),
+                chunks => Self { chunks, ..Self::default() },
+            };
         }
-        let Ok(symbols) = symbols::extract(language, file_name, text, PARSE_TIME) else {
-            return Self { gap: Some(Gap::TooSlow), ..Self::default() };
+        let symbols = match symbols::extract(language, file_name, text, PARSE_TIME) {
+            Ok(symbols) => symbols,
+            Err(NoSymbols::TooSlow | NoSymbols::Unsupported) => return without(Gap::TooSlow),
+            Err(NoSymbols::TooMany) => return without(Gap::TooMany),
         };
         let chunks = top_level(&symbols, &lines);
         let is_cut = chunks.iter().any(|chunk| chunk.text.is_none());

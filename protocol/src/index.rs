@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 /// The largest file that is parsed, and how long that may take.
 pub const MAX_PARSED: u64 = 2 << 20;
 pub const PARSE_TIME: Duration = Duration::from_secs(2);
+/// The most symbols or sections of one file. Each can be far longer than its source.
+pub const MAX_ROWS: usize = 50_000;
 /// The one language that the indexer divides into sections, not symbols.
 pub const MARKDOWN: &str = "Markdown";
 
@@ -89,6 +91,7 @@ impl Lines {
 pub enum Gap {
     TooLarge,
     TooSlow,
+    TooMany,
     /// The indexer died or hung on it.
     Fatal,
     NoMemory,

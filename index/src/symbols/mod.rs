@@ -22,9 +22,10 @@ pub const LANGUAGES: [&str; 11] =
 pub enum NoSymbols {
     #[error("its language is not parsed")]
     Unsupported,
-    /// The file ran out of time, or of rows.
-    #[error("it takes too long to parse, or has more than {} symbols", walk::MAX_ROWS)]
+    #[error("it takes too long to parse")]
     TooSlow,
+    #[error("it has too many")]
+    TooMany,
 }
 
 /// What a file defines and imports, each list in source order.

@@ -3,14 +3,12 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::OnceLock;
 
+use beneath_protocol::index::MAX_ROWS;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::outline::Outline;
 use super::repair::{self, Token};
 use super::{NoSymbols, Symbols, doc};
-
-/// Only generated code comes near this, and each row can be far longer than its source.
-pub const MAX_ROWS: usize = 50_000;
 
 /// Records what a node defines. It gives up with `None` where a part that it needs is missing.
 pub type Rule = for<'a> fn(&mut Outline<'a>, Node<'a>) -> Option<()>;
@@ -146,7 +144,9 @@ fn visit<'a>(
         let mut step = steps.get(usize::from(node.kind_id())).copied().unwrap_or_default();
         if let Some(rule) = step.rule {
             rule(outline, node);
-            if outline.rows() > MAX_ROWS || is_late() {
+            if outline.rows() > MAX_ROWS {
+                return Err(NoSymbols::TooMany);
+            } else if is_late() {
                 return Err(NoSymbols::TooSlow);
             }
             step.is_opaque |= outline.is_function(node) && language.has_no_locals(outline, node);

@@ -59,3 +59,14 @@ fn code_too_large_to_parse_gives_its_first_lines_with_a_note() {
     assert_eq!(lines, ["pass"; 10]);
     assert_starts(&notes, "a.py: No symbols, being too large");
 }
+
+#[test]
+fn a_file_with_too_many_sections_gives_its_first_lines_with_a_note() {
+    let scene = Scene::new();
+    scene.put("a.md", "#\n".repeat(50_001));
+
+    let (lines, notes) = summary(&scene, "a.md");
+
+    assert_eq!(notes, "a.md: No symbols, since there are more than 50,000.");
+    assert_eq!(lines, ["#"; 10]);
+}

@@ -9,6 +9,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use beneath_privsep::inode;
+use beneath_protocol::control::Inode;
 use beneath_protocol::index::{FileId, Lines};
 use beneath_protocol::path::show;
 use jiff::{SignedDuration, Timestamp};
@@ -65,7 +67,7 @@ pub struct Measures {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Stamp {
-    inode: (u32, u32, u64),
+    inode: Inode,
     size: u64,
     modified: Timestamp,
     changed: Timestamp,
@@ -233,7 +235,7 @@ impl Stamp {
             Timestamp::new(time.tv_sec, time.tv_nsec.cast_signed()).unwrap_or_default()
         };
         Self {
-            inode: (stat.stx_dev_major, stat.stx_dev_minor, stat.stx_ino),
+            inode: inode::of(stat),
             size: stat.stx_size,
             modified: time(stat.stx_mtime),
             changed: time(stat.stx_ctime),

@@ -21,8 +21,8 @@ const GRACE: Duration = Duration::from_secs(3);
 /// How long a stopped call still waits for an answer, since giving up costs the whole index.
 const LAST_WORD: Duration = Duration::from_secs(1);
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
-/// The largest answer, unless rows were asked for.
-const MAX_ANSWER: usize = 8 << 20;
+/// The largest answer, unless rows were asked for: an outline of 50,000 signatures of 300 bytes.
+const MAX_ANSWER: usize = 16 << 20;
 
 pub struct Indexer {
     broker: Channel,

@@ -1,11 +1,12 @@
 //! Rust. What a macro call holds is tokens, so it has no rows.
 
+use beneath_protocol::index::MAX_ROWS;
 use tree_sitter::Node;
 
 use super::{closure, root};
 use crate::symbols::outline::{Inside, Origin, Outline};
 use crate::symbols::syntax::{Definition, child, is_in, one_line, param_count, parts};
-use crate::symbols::walk::{Language, MAX_ROWS};
+use crate::symbols::walk::Language;
 
 pub static RUST: Language = Language::new(
     || tree_sitter_rust::LANGUAGE.into(),

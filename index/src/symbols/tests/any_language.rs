@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use beneath_protocol::index::MAX_ROWS;
+
 use super::{names, parse};
 use crate::symbols::syntax::MAX_TEXT;
-use crate::symbols::walk::MAX_ROWS;
 use crate::symbols::{LANGUAGES, NoSymbols, extract};
 
 /// A file with a function for each `(name, statement)`.
@@ -79,7 +80,7 @@ fn a_long_name_and_signature_are_cut_with_a_mark() {
 #[test]
 fn a_file_with_too_many_rows_has_none() {
     let source = format!("use a::{{{}}};", "b,".repeat(MAX_ROWS + 1));
-    assert_eq!(extract("Rust", "a.rs", &source, Duration::MAX), Err(NoSymbols::TooSlow));
+    assert_eq!(extract("Rust", "a.rs", &source, Duration::MAX), Err(NoSymbols::TooMany));
 }
 
 #[test]
