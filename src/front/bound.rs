@@ -7,7 +7,7 @@ use beneath_protocol::budget::{encoded_len, fit};
 use beneath_protocol::work::{Cause, Failure};
 use rmcp::model::RequestId;
 
-use super::reply::{Body, Reply, base64_len};
+use super::reply::{Body, Reply, base64_len, lists};
 
 /// The JSON around a result in any revision, and around one note.
 const ENVELOPE: usize = 240;
@@ -33,8 +33,8 @@ impl Room {
     pub fn tool(self, mut reply: Reply) -> Reply {
         let (text, notes, besides) = match &mut reply {
             Ok((success, Body::Text(text))) => {
-                let changes = success.changes.as_ref().and_then(|c| serde_json::to_vec(c).ok());
-                (text, &mut success.notes, changes.map_or(0, |json| json.len()))
+                let lists = lists(success).map(|(_, list)| list.to_string().len()).sum();
+                (text, &mut success.notes, lists)
             }
             Ok((success, Body::File(path, bytes))) => {
                 let block = base64_len(bytes) + 3 * path.as_os_str().len();

@@ -37,12 +37,8 @@ pub fn tool(reply: Reply, limit: usize) -> CallToolResult {
         Ok((success, Body::Text(text))) => {
             let mut structured = json!({});
             structured["content"] = text.clone().into();
-            if let Some(changes) = success.changes {
-                structured["changes"] = json!(changes);
-            }
-            if let Some(files) = success.files {
-                let row = |FileReference { id, path, size, lines, .. }| json!({"path": path, "size": size, "lines": lines, "referenceId": id});
-                structured["files"] = files.into_iter().map(row).collect();
+            for (key, list) in lists(&success) {
+                structured[key] = list;
             }
             (ContentBlock::text(text), Some(structured), success.notes, false)
         }
@@ -64,6 +60,15 @@ pub fn tool(reply: Reply, limit: usize) -> CallToolResult {
     let mut result = CallToolResult::success(content);
     (result.structured_content, result.is_error) = (structured, failed.then_some(true));
     result
+}
+
+/// What stands in `structuredContent` besides the text and the notes.
+pub fn lists(
+    Success { changes, files, .. }: &Success,
+) -> impl Iterator<Item = (&'static str, Value)> {
+    let row = |FileReference { id, path, size, lines, .. }: &_| json!({"path": path, "size": size, "lines": lines, "referenceId": id});
+    let changes = changes.iter().map(|changes| ("changes", json!(changes)));
+    changes.chain(files.iter().map(move |files| ("files", files.iter().map(row).collect())))
 }
 
 pub fn resource(uri: String, reply: Reply, limit: usize) -> Result<ResourceContents, ErrorData> {

@@ -121,6 +121,20 @@ fn no_reply_passes_max_reply_whatever_the_tool_and_however_its_text_escapes() {
 }
 
 #[test]
+fn a_list_of_references_counts_towards_max_reply() {
+    let scene = Scene::new();
+    scene.put("a", "");
+    let mut client = scene.serve(&["--max-reply", "4000"]);
+    let unknown = "\x01".repeat(300);
+
+    let arguments = json!({"paths": vec!["a"; 50], "mode": "reference", unknown: 1});
+    let reply = client.call("read_multiple_files", arguments);
+
+    assert_eq!(reply.result["structuredContent"]["files"][0]["path"], "a");
+    assert!(client.longest_line < 4000, "{}", client.longest_line);
+}
+
+#[test]
 fn what_is_cut_to_fit_a_reply_has_a_note() {
     let scene = Scene::new();
     let mut client = scene.serve(&["--max-reply", "1000"]);
