@@ -66,6 +66,10 @@ pub fn parse(Line { text, scan }: Line) -> Incoming {
         Ok(arguments) => arguments,
         Err(cause) => return refuse(ErrorCode::INVALID_PARAMS, &cause),
     };
+    // rmcp would take this for a method that it does not know.
+    if value["method"] == "resources/read" && !value["params"]["uri"].is_string() {
+        return refuse(ErrorCode::INVALID_PARAMS, &"resources/read needs params with a uri");
+    }
     let envelope = value.to_string();
     if envelope.len() > MAX_ENVELOPE {
         return invalid(&"it has more than 1 MiB besides a tool's arguments");

@@ -286,3 +286,11 @@ fn the_list_of_tools_is_small_and_plain() {
         assert!(tool["title"].is_string() && tool["description"].is_string(), "{tool}");
     }
 }
+
+#[test]
+fn a_resource_read_without_a_uri_has_invalid_params() {
+    let reply = Scene::new().serve(&[]).request("resources/read", json!({"uri": 7}));
+
+    assert_eq!(reply["error"]["code"], -32602);
+    assert_contains(reply["error"]["message"].as_str().unwrap(), "needs params with a uri");
+}
