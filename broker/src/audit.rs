@@ -96,10 +96,6 @@ impl Event {
             None => Self::Intent(subject),
         }
     }
-
-    pub(crate) fn roots(scope: &Scope) -> Self {
-        Self::Roots { paths: scope.roots.iter().map(|root| show(&*root.real).into()).collect() }
-    }
 }
 
 impl Display for Event {

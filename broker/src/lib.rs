@@ -23,7 +23,7 @@ use std::process::ExitStatus;
 use beneath_privsep::child::{Executable, Role, release_stdio, survive_file_size_limit};
 use beneath_privsep::{identity, inode};
 use beneath_protocol::control::*;
-use beneath_protocol::path::{RawPath, printable};
+use beneath_protocol::path::{RawPath, printable, show};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
@@ -149,26 +149,20 @@ impl<'p> Broker<'p> {
     }
 
     fn answer(&mut self, request: Request, front: &Child) -> Result<(), Error> {
-        match request {
-            Request::Roots(names) => {
-                let changed = self.set_roots(&names)?;
-                self.answer_change(changed, front)
-            }
-            Request::NoRoots => {
-                self.roots.closed = true;
-                Ok(())
-            }
-            Request::Refresh => {
-                let changed = !inode::unchanged(&self.grant.scope) && self.regrant()?;
-                self.answer_change(changed, front)
-            }
+        let needs_worker = match request {
+            Request::Roots(names) => self.set_roots(&names)?,
+            Request::Refresh => !inode::unchanged(&self.grant.scope) && self.regrant()?,
             Request::Replace(fault) => {
                 if let Some(worker) = self.worker.take() {
                     let status = if fault == Fault::Died { worker.wait() } else { worker.kill() };
                     self.audit.report(Role::Worker, status?, fault);
                 }
                 self.regrant()?;
-                self.replace_worker(front)
+                true
+            }
+            Request::NoRoots => {
+                self.roots.closed = true;
+                return Ok(());
             }
             Request::Record(call) => {
                 let recorded =
@@ -176,8 +170,13 @@ impl<'p> Broker<'p> {
                 if self.audit.mode() == Auditing::Required {
                     front.control.send(&Answer::Recorded(recorded))?;
                 }
-                Ok(())
+                return Ok(());
             }
+        };
+        if needs_worker {
+            self.replace_worker(front)
+        } else {
+            Ok(front.control.send(&Answer::Same)?)
         }
     }
 
@@ -207,13 +206,10 @@ impl<'p> Broker<'p> {
     fn regrant(&mut self) -> Result<bool, Error> {
         let old = std::mem::replace(&mut self.grant, self.roots.grant()?);
         if old.scope.roots != self.grant.scope.roots {
-            self.audit.record(&Event::roots(&self.grant.scope));
+            let paths = self.grant.scope.roots.iter().map(|root| show(&*root.real).into());
+            self.audit.record(&Event::Roots { paths: paths.collect() });
         }
         Ok(old.scope != self.grant.scope)
-    }
-
-    fn answer_change(&mut self, changed: bool, front: &Child) -> Result<(), Error> {
-        if changed { self.replace_worker(front) } else { Ok(front.control.send(&Answer::Same)?) }
     }
 
     /// Landlock cannot be widened, so other roots need another worker. The old one goes first.
