@@ -51,6 +51,13 @@ fn globs_choose_the_files() {
         (json!({"glob": scene.root.join("*.rs")}), &["a.rs"]),
         (json!({"glob": scene.root.join("src/*.rs"), "path": "src"}), &["src/c.rs"]),
         (json!({"excludePatterns": ["*.rs"]}), &["b.md"]),
+        (json!({"excludePatterns": [scene.root.join("src/**")]}), &["a.rs", "b.md"]),
+        (json!({"excludePatterns": [scene.root.join("src/")]}), &["a.rs", "b.md"]),
+        (json!({"excludePatterns": [scene.root.join("*.rs"), "deep"]}), &["b.md", "src/c.rs"]),
+        (
+            json!({"excludePatterns": [scene.root.join("a.rs"), scene.root.join("deep"), "*.md"]}),
+            &["src/c.rs", "src/deep/d.rs"],
+        ),
         (json!({"excludePatterns": ["de*"]}), &["a.rs", "b.md", "src/c.rs"]),
         (json!({"excludePatterns": ["src"], "respectGitignore": false}), &["a.rs", "b.md"]),
     ] {

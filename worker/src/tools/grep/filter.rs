@@ -10,14 +10,31 @@ use crate::tools::search::note_flaw;
 use crate::walk::Visit;
 
 pub fn excludes(job: &mut Job, patterns: &[String]) -> Result<Excludes> {
-    // One without a star already matches at any depth.
-    let at_any_depth = |text: &String| {
-        let is_name = text.contains('*') && !text.contains('/') && !text.starts_with('!');
-        if is_name { format!("**/{text}") } else { text.clone() }
-    };
-    let excludes = Excludes::new(&patterns.iter().map(at_any_depth).collect::<Vec<_>>())?;
+    let excludes = Excludes::new(&Vec::from_iter(patterns.iter().map(|text| at_any_depth(text))))?;
     patterns.iter().for_each(|pattern| note_flaw(job, pattern));
     Ok(excludes)
+}
+
+/// The exclusions for `top` alone, if any of them is absolute and lies below it.
+pub fn excludes_below(roots: &Roots, top: &Place, patterns: &[String]) -> Result<Option<Excludes>> {
+    if patterns.iter().all(|text| below(roots, top, text).is_none()) {
+        return Ok(None);
+    }
+    let relative = |text: &String| {
+        let Some(rest) = below(roots, top, text) else { return at_any_depth(text) };
+        let rest = rest.trim_matches('/');
+        let escape = if rest.starts_with(['!', '#']) { "\\" } else { "" };
+        // A star keeps it from matching at any depth.
+        let anchor = if rest.contains('*') { "" } else { "{,/**}" };
+        format!("{escape}{rest}{anchor}")
+    };
+    Ok(Some(Excludes::new(&Vec::from_iter(patterns.iter().map(relative)))?))
+}
+
+/// One without a star already matches at any depth.
+fn at_any_depth(text: &str) -> String {
+    let is_name = text.contains('*') && !text.contains('/') && !text.starts_with('!');
+    if is_name { format!("**/{text}") } else { text.into() }
 }
 
 /// The `glob` argument, as it applies below one directory.

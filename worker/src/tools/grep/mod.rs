@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use beneath_protocol::tools::{GrepFiles, GrepOutput};
 use rustix::fs::OFlags;
 
-use self::filter::{Filter, excludes};
+use self::filter::{Filter, excludes, excludes_below};
 use self::results::{Results, Skipped};
 use crate::crew::{self, Crew};
 use crate::error::Result;
@@ -53,8 +53,9 @@ pub fn grep(job: &mut Job, args: GrepFiles) -> Result<String> {
         let mut queue =
             Queue { crew, results: &mut results, batch: Vec::new(), added: 0, taken: 0 };
         let walked = tops.iter().zip(&filters).try_for_each(|(top, filter)| {
+            let own = excludes_below(roots, top, &args.exclude_patterns)?;
             let walk = Walk {
-                excludes: &excludes,
+                excludes: own.as_ref().unwrap_or(&excludes),
                 gitignore: args.respect_gitignore.unwrap_or(true),
                 enter: &|directory, _| filter.enters(directory),
             };
