@@ -79,7 +79,7 @@ fn run_command(command: Command, matches: &ArgMatches) -> Result<ExitCode, Error
         }
         Command::Call { tool, arguments, dir, options } => {
             let (options, homes) = prepare(options, dir)?;
-            if options.dirs.is_empty() && options.read_only_dir.is_empty() {
+            if !options.has_dirs() {
                 return Err(Error::Usage(
                     "say which directory the call may use, as in --dir .".into(),
                 ));
@@ -122,6 +122,9 @@ fn change_user(options: &Options) -> Result<Homes, Error> {
 
 fn start(options: &Options, homes: &Homes, errand: Errand) -> Result<ExitCode, Error> {
     let mut policy = policy::policy(options, homes);
+    if options.confine_roots && !options.has_dirs() {
+        log("warning: --confine-roots confines nothing without a DIR; name one as the ceiling");
+    }
     if matches!(errand, Errand::Command(_)) {
         policy.history = History::Related;
     }

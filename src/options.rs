@@ -117,6 +117,10 @@ impl Options {
         }
     }
 
+    pub fn has_dirs(&self) -> bool {
+        !self.dirs.is_empty() || !self.read_only_dir.is_empty()
+    }
+
     pub fn offers(&self, name: &str) -> bool {
         let names = |given: &String| given == name || given == "node" && NODE_TOOLS.contains(&name);
         self.tools.as_ref().is_none_or(|tools| tools.iter().any(names))

@@ -61,7 +61,7 @@ impl Homes {
 
 /// Why `options` cannot go together, if they cannot.
 pub fn conflict(options: &Options) -> Option<&'static str> {
-    let no_dirs = options.dirs.is_empty() && options.read_only_dir.is_empty();
+    let no_dirs = !options.has_dirs();
     if options.strict && options.allow_weak_sandbox {
         Some("--strict and --allow-weak-sandbox contradict each other; drop one")
     } else if options.keep_dirs && options.ignore_roots {

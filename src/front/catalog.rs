@@ -31,6 +31,11 @@ impl Catalog {
         self.0.iter().find(|offer| offer.spec.name == name)
     }
 
+    /// Resources are one more way to read a file, so they are served only if some tool is.
+    pub fn serves_resources(&self) -> bool {
+        self.0.iter().any(|offer| offer.spec.name.starts_with("read_"))
+    }
+
     /// The answer to a call of a tool that [`find`](Self::find) does not know.
     pub fn not_offered(&self, name: &str) -> Failure {
         let exists = SPECS.iter().any(|spec| spec.name == name);

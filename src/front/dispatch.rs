@@ -112,6 +112,13 @@ impl Dispatcher {
         Ok(reply)
     }
 
+    pub async fn resource(&self, path: RawPath, subject: Subject, caller: Caller<'_>) -> Reply {
+        if !self.catalog.serves_resources() {
+            return self.auditor.record(subject, Err(Trouble::NoResources.into()), false);
+        }
+        self.call(Call::Resource(path), subject, caller).await
+    }
+
     /// Finds the file or directory of a call whose arguments name none.
     fn complete(&self, tool: &mut Tool, subject: &mut Subject) {
         match tool {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use beneath_protocol::control::FrontSetup;
 use beneath_protocol::path::{absolute, show};
-use beneath_protocol::work::{Call, Cause, Failure};
+use beneath_protocol::work::{Cause, Failure};
 use futures_util::FutureExt;
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext};
@@ -125,7 +125,8 @@ impl ServerHandler for Server {
             ResourceTemplate::new("file://{+path}", "file").with_title("File").with_description(
                 "Any file in the allowed directories, as text if it is UTF-8 and as base64 if not.",
             );
-        Ok(ListResourceTemplatesResult::with_all_items(vec![template]))
+        let offered = self.dispatcher.catalog.serves_resources().then_some(template);
+        Ok(ListResourceTemplatesResult::with_all_items(offered.into_iter().collect()))
     }
 
     async fn read_resource(
@@ -148,7 +149,7 @@ impl ServerHandler for Server {
             };
             let mut subject = Subject::new("resources/read");
             subject.add(&show(&absolute(&path, "/".as_ref(), None)));
-            let reply = self.dispatcher.call(Call::Resource((&path).into()), subject, caller).await;
+            let reply = self.dispatcher.resource((&path).into(), subject, caller).await;
             let reply = room.resource(&request.uri, reply);
             let contents = reply::resource(request.uri, reply, self.dispatcher.limits.reply)?;
             Ok(ReadResourceResult::new(vec![contents]).into())

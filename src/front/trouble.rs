@@ -21,11 +21,14 @@ pub enum Trouble {
     Unrecorded,
     #[error("The paths take more than the 4 MiB that an audit record holds. Split the call.")]
     TooManyPaths,
+    #[error("Resources are turned off, since this server offers no tool that reads a file.")]
+    NoResources,
 }
 
 impl From<Trouble> for Failure {
     fn from(trouble: Trouble) -> Self {
-        Self::new(Cause::Other, trouble)
+        let denied = matches!(trouble, Trouble::NoResources);
+        Self::new(if denied { Cause::Denied } else { Cause::Other }, trouble)
     }
 }
 

@@ -20,7 +20,7 @@ pub fn of(request: &Request, plan: &Plan, options: &Options, text: &str) -> Vec<
             )
         })
         .collect();
-    if options.dirs.is_empty() && options.read_only_dir.is_empty() && !plan.entries[0].connects() {
+    if !options.has_dirs() && !plan.entries[0].connects() {
         warnings.push(format!(
             "no directory is named, so the server starts only if {client} sends it roots; run this \
              again with a DIR to add one"

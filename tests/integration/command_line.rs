@@ -70,6 +70,23 @@ fn only_the_chosen_tools_are_offered_or_served() {
 }
 
 #[test]
+fn without_a_tool_that_reads_files_no_resource_is_served() {
+    let scene = Scene::new();
+    let uri = json!({"uri": format!("file://{}", scene.put("a.txt", "text").display())});
+    let read = |tools| scene.serve(&["--tools", tools]).request("resources/read", uri.clone());
+
+    assert_eq!(read("read_text_file")["result"]["contents"][0]["text"], "text");
+    assert_contains(read("list_directory")["error"]["message"].as_str().unwrap(), "turned off");
+}
+
+#[test]
+fn confine_roots_without_a_dir_warns_that_it_confines_nothing() {
+    let scene = Scene::new();
+    assert_contains(&scene.run(&["--confine-roots"]).stderr, "confines nothing");
+    assert_eq!(scene.run(&["--confine-roots", "."]).stderr, "");
+}
+
+#[test]
 fn call_prints_the_result_and_exits_1_if_the_tool_fails() {
     let scene = Scene::new();
     let call = |tool, json| scene.run(&["call", tool, json, "--dir", "."]);

@@ -72,7 +72,8 @@ pub fn in_place(at: At, old: &OpenFile, content: Content) -> Result<()> {
         .map_err(|error| Error::Torn(error.into()))
 }
 
-/// Other programs may be appending too, as to a log, and lose nothing by this.
+/// Other programs may be appending too, as to a log, and lose nothing if this works. If it fails,
+/// the file is cut back to its old size, and what they added in that moment goes too.
 pub fn append(at: At, old: &OpenFile, content: Content) -> Result<()> {
     let OpenFile { mut file, stat } = at.open_file(OFlags::WRONLY | OFlags::APPEND)?;
     if !stat.same_inode(&old.stat) {
