@@ -12,12 +12,12 @@ use crate::setup::Setup;
 
 const EXAMPLES: &str = "\
 Examples:
-  beneath setup claude-code ~/project       Put the server in a client's settings
-  beneath ~/project                         Serve one directory to an MCP client on stdio
-  beneath --deny-secrets --read-only ~      Serve a home directory for reading, less its secrets
-  beneath doctor ~/project                  Try the sandbox's walls on this kernel
-  beneath call read_text_file '{\"path\": \"README.md\", \"head\": 5}' --dir .
-  beneath undo --since 10m                  Reverse what was changed here in the last ten minutes";
+  beneath setup cursor ~/project        Add it to a client's settings
+  beneath ~/project                     Serve a directory on stdio
+  beneath --deny-secrets --read-only ~  Serve a home, less its secrets
+  beneath doctor ~/project              Try the sandbox on this kernel
+  beneath undo --since 10m              Reverse recent changes here
+  beneath call list_directory '{\"path\": \"src\"}' --dir .";
 
 /// An MCP filesystem server that the Linux kernel keeps inside its directories.
 #[derive(Parser)]

@@ -2,24 +2,26 @@
 
 /// The length of `text` once it is escaped as a JSON string.
 pub fn encoded_len(text: &str) -> usize {
-    // Summed in small blocks of narrow integers, which the compiler vectorises.
-    let block = |bytes: &[u8]| usize::from(bytes.iter().map(|&byte| width(byte)).sum::<u16>());
-    text.as_bytes().chunks(4096).map(block).sum()
+    // Summed as bytes, in blocks too small to overflow one, which the compiler vectorises.
+    let block = |bytes: &[u8]| usize::from(bytes.iter().map(|&byte| growth(byte)).sum::<u8>());
+    let (blocks, rest) = text.as_bytes().as_chunks::<32>();
+    text.len() + blocks.iter().map(|bytes| block(bytes)).sum::<usize>() + block(rest)
 }
 
 /// The longest start of `text` that takes at most `room` bytes once it is escaped.
 pub fn fit(text: &str, room: usize) -> &str {
     let mut used = 0;
     let overflow = text.bytes().position(|byte| {
-        used += usize::from(width(byte));
+        used += 1 + usize::from(growth(byte));
         used > room
     });
     overflow.map_or(text, |end| &text[..text.floor_char_boundary(end)])
 }
 
-fn width(byte: u8) -> u16 {
-    let short = matches!(byte, b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0c);
-    1 + u16::from(short) + 5 * u16::from(byte < 0x20 && !short)
+/// How many bytes escaping adds to this one. Bytes 8 to 13 are `\b\t\n`, a vertical tab, and `\f\r`.
+fn growth(byte: u8) -> u8 {
+    let short = (byte == b'"') | (byte == b'\\') | ((byte.wrapping_sub(8) < 6) & (byte != 0x0b));
+    if short { 1 } else { 5 * u8::from(byte < 0x20) }
 }
 
 #[cfg(test)]
@@ -30,6 +32,7 @@ mod tests {
     fn lengths_agree_with_the_json_encoder() {
         let text: String = ('\0'..='\u{200}').collect();
         assert_eq!(encoded_len(&text), serde_json::to_string(&text).unwrap().len() - 2);
+        assert_eq!(encoded_len(&"\0".repeat(100)), 600);
     }
 
     #[test]
