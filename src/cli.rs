@@ -44,6 +44,7 @@ pub enum Command {
     },
     /// Start the real sandbox, try its walls, and report
     Doctor {
+        /// The directories that would be served
         #[arg(value_name = "DIR")]
         dirs: Vec<PathBuf>,
         /// Report as JSON, with every act that was tried
@@ -57,6 +58,7 @@ pub enum Command {
     },
     /// Make one tool call, and exit with 1 if it fails
     Call {
+        /// The tool's name, such as read_text_file
         tool: String,
         /// The arguments as a JSON object, or - to read them from stdin
         #[arg(value_name = "JSON", default_value = "{}")]
@@ -69,7 +71,7 @@ pub enum Command {
     },
     /// List the changes made in a directory
     History {
-        /// [default: .]
+        /// The directory [default: .]
         dir: Option<PathBuf>,
         /// Show this change
         #[arg(long, value_name = "ID", conflicts_with = "clear")]
@@ -82,8 +84,9 @@ pub enum Command {
     },
     /// Reverse the last change in a directory, or the one with this ID
     Undo {
+        /// A change that `beneath history` lists
         id: Option<String>,
-        /// [default: .]
+        /// The directory that was changed [default: .]
         #[arg(long, value_name = "DIR")]
         dir: Vec<PathBuf>,
         /// Reverse every change of the last TIME, such as 10m
@@ -94,7 +97,7 @@ pub enum Command {
     },
     /// Sum up an audit log, or the output of `journalctl -o json`
     Stats {
-        /// [default: stdin]
+        /// The log [default: stdin]
         file: Option<PathBuf>,
         /// Report as JSON
         #[arg(long)]
@@ -102,11 +105,13 @@ pub enum Command {
     },
     /// Serve one connection from systemd's socket, as the user who made it
     Serve {
+        /// Who may connect, and what each is given
         #[arg(long, value_name = "FILE", default_value = service::POLICY)]
         policy: PathBuf,
     },
     /// Join stdio to the service. This is the command for a client's settings
     Connect {
+        /// The service's socket
         #[arg(long, value_name = "PATH", default_value = service::SOCKET)]
         socket: PathBuf,
         /// Hold this connection to these, of the directories that the policy gives
@@ -114,9 +119,15 @@ pub enum Command {
         dirs: Vec<PathBuf>,
     },
     /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that will load it
+        shell: clap_complete::Shell,
+    },
     /// Write the man pages into a directory
-    ManPages { dir: PathBuf },
+    ManPages {
+        /// It is made if it is missing
+        dir: PathBuf,
+    },
 }
 
 pub fn parse() -> ArgMatches {
