@@ -4,6 +4,7 @@ use std::ffi::CString;
 use std::os::fd::{AsFd, AsRawFd};
 use std::path::PathBuf;
 
+use nix::errno::Errno;
 use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
 use nix::unistd::{self, Gid, Group, Uid, User};
 use rustix::process::{DumpableBehavior, set_dumpable_behavior};
@@ -27,7 +28,7 @@ impl Account {
     pub fn find(user: &str) -> Result<Self, Error> {
         let ids = user.split_once(':').map(|(uid, gid)| (uid.parse(), gid.parse()));
         if let Some((Ok(uid), Ok(gid))) = ids {
-            return Self::with_ids(uid, gid, Vec::new());
+            return Self::with_ids(uid, gid, Vec::new(), entry_if_any);
         }
         let entry = User::from_name(user)
             .step("read the user database")?
@@ -46,7 +47,8 @@ impl Account {
 
     /// The user that this process runs as, without its further groups.
     pub fn current() -> Result<Self, Error> {
-        Self::with_ids(Uid::effective().as_raw(), Gid::effective().as_raw(), Vec::new())
+        let (uid, gid) = (Uid::effective().as_raw(), Gid::effective().as_raw());
+        Self::with_ids(uid, gid, Vec::new(), entry_if_any)
     }
 
     /// Whoever connected to this Unix socket, as the kernel saw them then.
@@ -61,15 +63,17 @@ impl Account {
             libc::getsockopt(fd, libc::SOL_SOCKET, libc::SO_PEERGROUPS, list, &raw mut size)
         };
         check(asked.into()).step("tell the caller's groups")?;
-        Self::with_ids(peer.uid(), peer.gid(), groups[..size as usize / size_of::<u32>()].into())
+        groups.truncate(size as usize / size_of::<u32>());
+        // The policy's rules go by name too, so here a database that is missing is an error.
+        Self::with_ids(peer.uid(), peer.gid(), groups, User::from_uid)
     }
 
-    fn with_ids(uid: u32, gid: u32, groups: Vec<u32>) -> Result<Self, Error> {
+    fn with_ids(uid: u32, gid: u32, groups: Vec<u32>, look_up: Lookup) -> Result<Self, Error> {
         // To `setresuid` and `setresgid`, -1 means "stay as you are".
         if uid == u32::MAX || gid == u32::MAX {
             return Err("4294967295 is not an ID").step("change user");
         }
-        let entry = User::from_uid(Uid::from_raw(uid)).step("read the user database")?;
+        let entry = look_up(Uid::from_raw(uid)).step("read the user database")?;
         let (name, home) = entry.map(|entry| (entry.name, entry.dir)).unzip();
         Ok(Self { uid, gid, groups, name, home })
     }
@@ -84,6 +88,16 @@ impl Account {
         unistd::setgroups(&groups).step("change user (only root can)")?;
         unistd::setresgid(gid, gid, gid).step("change group")?;
         unistd::setresuid(uid, uid, uid).step("change user")
+    }
+}
+
+type Lookup = fn(Uid) -> nix::Result<Option<User>>;
+
+/// A small container may have no user database at all.
+fn entry_if_any(uid: Uid) -> nix::Result<Option<User>> {
+    match User::from_uid(uid) {
+        Err(Errno::ENOENT) => Ok(None),
+        entry => entry,
     }
 }
 

@@ -12,6 +12,7 @@ mod history;
 mod limits;
 mod listings;
 mod manual;
+mod no_user_database;
 mod paths;
 mod processes;
 mod properties;
