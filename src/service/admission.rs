@@ -55,7 +55,7 @@ pub fn decide(path: &Path, account: &Account) -> Result<Admission, Refusal> {
         return Err(Refusal::NotAllowed);
     }
     let options = placeholders::fill(terms.options, account)?;
-    if options.dirs.is_empty() && options.read_only_dir.is_empty() {
+    if !options.has_dirs() {
         return Err(Refusal::NoDirectories);
     }
     if let Some(conflict) = policy::conflict(&options) {

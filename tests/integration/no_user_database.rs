@@ -1,6 +1,5 @@
 //! A host without /etc/passwd, as a small container is.
 
-use std::fs;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::Command;
@@ -31,7 +30,7 @@ fn a_user_is_known_by_number_alone() {
 
     Run::of(&mut without_etc(&scene, &[call.as_slice(), &options].concat())).ok();
 
-    let log = fs::read_to_string(scene.path("$/audit.log")).unwrap();
+    let log = scene.text("$/audit.log");
     let record: Value = serde_json::from_str(log.lines().last().unwrap()).unwrap();
     assert_eq!((&record["uid"], record.get("user")), (&json!(4242), None));
 }

@@ -9,19 +9,16 @@ mod start;
 mod tracee;
 
 use crate::harness::*;
+use crate::writes::host::has_namespaces;
 
 /// Whether an ordinary user can make the namespaces that the jail needs.
 pub fn jail_works() -> bool {
-    let works =
-        std::process::Command::new("unshare").args(["--map-root-user", "--mount", "true"]).output();
-    let forbidden =
-        std::fs::read_to_string("/proc/sys/kernel/apparmor_restrict_unprivileged_userns");
-    let works = works.is_ok_and(|ran| ran.status.success())
-        && !forbidden.is_ok_and(|value| value.trim() == "1");
-    if !works {
+    let setting = std::fs::read_to_string("/proc/sys/kernel/apparmor_restrict_unprivileged_userns");
+    if setting.is_ok_and(|value| value.trim() == "1") {
         skip("this host forbids user namespaces");
+        return false;
     }
-    works
+    has_namespaces()
 }
 
 pub fn landlock_abi() -> u32 {
